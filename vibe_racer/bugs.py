@@ -1,0 +1,20 @@
+"""Unexpected failures: one line for the user, and the traceback in a file."""
+
+import platform
+import time
+import traceback
+from contextlib import suppress
+
+from vibe_racer import __version__, secrets
+from vibe_racer.home import home, private_folder
+
+
+def describe(error: BaseException) -> str:
+    with suppress(OSError), (private_folder() / "errors.log").open("a") as log:
+        log.write(
+            f"\n{time.ctime()}: vibe-racer {__version__}, Python {platform.python_version()}, {platform.platform()}\n"
+        )
+        log.write(secrets.mask("".join(traceback.format_exception(error))))
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}{f': {error.filename}' if error.filename else ''}."
+    return f"Unexpected {type(error).__name__}: {error}. The details are in {home() / 'errors.log'}"

@@ -1,0 +1,1 @@
+"""Child processes: bounded in time and output, and never left behind."""

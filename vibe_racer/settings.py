@@ -1,0 +1,102 @@
+"""`.vibe-racer.yml`. Every key is optional."""
+
+from pathlib import Path, PurePosixPath
+from typing import Annotated, Any
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+)
+
+from vibe_racer import files, yaml_files
+from vibe_racer.errors import Problem
+from vibe_racer.yaml_files import Invalid, Strict, suggestion
+
+FILE = ".vibe-racer.yml"
+DEFAULT_SKILLS = {"execute": ["simplify"], "qa": ["security-review"]}
+
+
+def _inside_project(value: str) -> str:
+    path = PurePosixPath(value)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise Invalid(f"'{value}' must be a relative path inside the project.")
+    return str(path)
+
+
+def _as_list(value: Any) -> Any:
+    items = value if isinstance(value, list) else [value]
+    return [str(item).lower() if isinstance(item, bool) else item for item in items]  # the command `true`
+
+
+def _by_name(value: Any) -> Any:
+    return value if isinstance(value, dict) else {"default": value}
+
+
+Words = Annotated[list[str], BeforeValidator(_as_list)]
+Inside = Annotated[str, AfterValidator(_inside_project)]
+
+
+class Commands(Strict):
+    setup: Words = Field(default_factory=list)
+    checks: Words = Field(default_factory=list, alias="validate")
+
+
+class Limits(Strict):
+    task_usd: NonNegativeFloat = 100
+    drive_usd: NonNegativeFloat | None = None
+    parallel_sessions: PositiveInt = 4
+    idle_minutes: PositiveFloat = 15
+    command_minutes: PositiveFloat = 30
+    review_loops: PositiveInt | dict[str, PositiveInt] | None = None
+    reuse_turns: NonNegativeInt = 0
+
+
+class Sandbox(Strict):
+    enabled: bool = True
+    allow_hosts: Words = Field(default_factory=list)
+    allow_write: Words = Field(default_factory=list)
+    unconfined: Words = Field(default_factory=list)
+
+
+class Settings(Strict):
+    repo: str | None = None
+    plans_dir: Inside = "plans"
+    context: Words = Field(default_factory=lambda: ["README.md", "CLAUDE.md"])
+    skills: dict[str, Words] = Field(default_factory=dict)
+    base_branch: str | None = None
+    commit_subject: str = "vibe-racer: {what} for #{number}"
+    commands: Commands = Field(default_factory=lambda: Commands())
+    copies: Annotated[list[Inside], BeforeValidator(_as_list)] = Field(default_factory=list, alias="copy")
+    models: Annotated[dict[str, str], BeforeValidator(_by_name)] = Field(default_factory=dict)
+    max_turns: Annotated[dict[str, PositiveInt], BeforeValidator(_by_name)] = Field(default_factory=dict)
+    limits: Limits = Field(default_factory=lambda: Limits())
+    protected_paths: Words = Field(default_factory=list)
+    sandbox: Sandbox = Field(default_factory=lambda: Sandbox())
+    trust_project_settings: bool = False
+
+    @field_validator("commit_subject")
+    @classmethod
+    def _known_fields(cls, subject: str) -> str:
+        try:
+            subject.format(what="M1", number=1)
+        except (LookupError, ValueError, AttributeError):
+            raise Invalid("commit_subject may use {what} and {number}, and no other braces.") from None
+        return subject
+
+    def require_known(self, laps: set[str], source: Path) -> None:
+        """A misspelt lap would silently run on the default model, or without its skills."""
+        for key in ("models", "max_turns", "skills"):
+            for name in getattr(self, key).keys() - laps - {"default"}:
+                line = yaml_files.line_of(files.read_text(source), (key, name))
+                raise Problem(f"{source}:{line}: no lap or seat is named '{name}'.{suggestion(name, laps)}")
+
+
+def load(root: Path) -> Settings:
+    path = root / FILE
+    return yaml_files.parse(Settings, files.read_text(path) if path.exists() else "", path)

@@ -1,0 +1,1 @@
+"""Pipelines as data, and the pure rules for moving through them."""

@@ -1,0 +1,75 @@
+"""Committing what is staged, behind the secret scan."""
+
+import os
+from pathlib import Path
+
+from vibe_racer import secrets
+from vibe_racer.errors import Halt
+from vibe_racer.git import peek
+from vibe_racer.git.repo import GitError, Repo
+from vibe_racer.git.scan import scan_staged
+
+TRAILER = "Vibe-Racer-Task"
+_COMMIT_SECONDS = 20
+_UNFINISHED = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
+
+
+class SecretFound(Halt):
+    pass
+
+
+def require_identity(folder: Path) -> None:
+    if peek.ask(folder, "var", "GIT_COMMITTER_IDENT") is None:
+        raise Halt(
+            "git does not know who you are, so nothing can be committed. Run:\n"
+            '  git config --global user.name "Your Name"\n  git config --global user.email you@example.com'
+        )
+
+
+def require_settled(repo: Repo, branch: str) -> None:
+    """Staging everything in the middle of a merge would commit its conflict markers."""
+    if any((repo.git_dir / name).exists() for name in _UNFINISHED):
+        raise Halt(f"A merge, rebase or cherry-pick is unfinished in {repo.top}. Finish or abort it.")
+    if os.fsdecode((repo.git_dir / "HEAD").read_bytes()).strip() != f"ref: refs/heads/{branch}" and (
+        peek.ask(repo.top, "symbolic-ref", "HEAD") != f"refs/heads/{branch}"
+    ):
+        raise Halt(f"{repo.top} is not on the task's branch. Run there: git switch {branch}")
+
+
+def staged(repo: Repo) -> list[str]:
+    return repo.names("diff", "--cached", "--name-only", "--no-renames", "-z")
+
+
+def require_no_secrets(repo: Repo) -> None:
+    if not (leaks := scan_staged(repo)):
+        return
+    paths = "".join(f":(literal){path}\0" for path in {leak.path for leak in leaks})
+    repo.run("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=os.fsencode(paths))
+    places = "".join(f"\n  {repo.top / leak.path}:{leak.line}: {leak.kind}" for leak in leaks[:20])
+    raise SecretFound(
+        f"The secret scan blocked the commit. The work is kept, uncommitted.{places}\n"
+        f"Remove the secret or, if it is none, put `{secrets.ALLOW_MARKER}` in a comment on that line."
+    )
+
+
+def commit(repo: Repo, message: str) -> None:
+    signing = peek.ask(repo.top, "config", "--type=bool", "commit.gpgSign") == "true"
+    try:
+        arguments = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
+        repo.run(*arguments, stdin=message.encode(), seconds=_COMMIT_SECONDS if signing else 900)
+    except GitError as error:
+        require_identity(repo.top)
+        if not signing:
+            raise
+        raise Halt(
+            f"{error}\nCommits are signed here, and nobody can type a passphrase during a drive. "
+            "Unlock the key in its agent, or turn commit.gpgSign off. The work is kept."
+        ) from None
+
+
+def hooks_folder(checkout: Path, worktree: Path, common_dir: Path) -> Path:
+    """The checkout's hooks come first: a worktree lacks ignored ones, and an agent can edit its own."""
+    configured = peek.ask(checkout, "config", "--type=path", "core.hooksPath")
+    if not configured:
+        return common_dir / "hooks"
+    return checkout / configured if (checkout / configured).is_dir() else worktree / configured

@@ -1,0 +1,24 @@
+"""The guard as a command hook, for the interactive `claude` of `radio`. Its argument is a JSON file."""
+
+import json
+import sys
+from pathlib import Path
+
+from pydantic import TypeAdapter
+
+from vibe_racer import files
+from vibe_racer.guard import audit, decide
+from vibe_racer.guard.policy import Policy
+
+
+def main() -> None:
+    setup, call = files.read_record(Path(sys.argv[1])), json.load(sys.stdin)
+    policy = TypeAdapter(Policy).validate_python(setup["policy"])
+    tool, arguments = call["tool_name"], call["tool_input"]
+    if reason := decide.refusal(policy, tool, arguments, Path(call["cwd"])):
+        audit.record(Path(setup["audit"]), policy.plan_folder.name, "radio", tool, arguments, reason)
+    print(json.dumps(decide.hook_answer(reason, grant=False)))
+
+
+if __name__ == "__main__":
+    main()

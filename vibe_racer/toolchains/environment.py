@@ -1,0 +1,57 @@
+"""The variables that make a project's tools work on the worktree, inside the sandbox."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+_CACHES = """
+    npm_config_cache YARN_CACHE_FOLDER BUN_INSTALL_CACHE_DIR PIP_CACHE_DIR UV_CACHE_DIR
+    POETRY_CACHE_DIR GOCACHE
+""".split()  # noqa: SIM905
+
+
+def caches(folder: Path) -> dict[str, str]:
+    """The task's own caches. An agent that could write the user's could plant code in them."""
+    return {name: str(folder / name.lower()) for name in _CACHES}
+
+
+def _editable_paths(search_path: str) -> Iterator[Path]:
+    """Where the active Python finds packages that were installed editable."""
+    if not (python := shutil.which("python", path=search_path) or shutil.which("python3", path=search_path)):
+        return
+    for packages in Path(python).parent.parent.glob("lib/python*/site-packages"):
+        for record in packages.glob("*.pth"):
+            yield from (
+                Path(line) for line in record.read_text(errors="replace").splitlines() if line[:1] == "/"
+            )
+        for finder in packages.glob("_*editable*.py"):
+            yield from (
+                Path(path).parent for path in re.findall(r"'(/[^']+)'", finder.read_text(errors="replace"))
+            )
+
+
+def for_worktree(checkout: Path, worktree: Path, cwd: Path, search_path: str) -> dict[str, str]:
+    """With the user's virtualenv active, `import app` would otherwise test the checkout."""
+
+    def moved(path: Path) -> str:
+        real = path.resolve()
+        return str(worktree / real.relative_to(checkout) if real.is_relative_to(checkout) else path)
+
+    editable = [path for path in _editable_paths(search_path) if path.resolve().is_relative_to(checkout)]
+    inherited = [Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+    imports = [moved(path) if path.is_absolute() else str(path) for path in (*editable, *inherited)]
+    variables = {"PATH": search_path, "PYTHONPATH": os.pathsep.join(dict.fromkeys(imports))}
+    if own := next((at / ".venv" for at in (cwd, worktree) if (at / ".venv/bin").is_dir()), None):
+        variables |= {"PATH": f"{own}/bin{os.pathsep}{search_path}", "VIRTUAL_ENV": str(own)}
+    return {name: value for name, value in variables.items() if value}
+
+
+def with_git_setting(key: str, value: str) -> dict[str, str]:
+    count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    return {
+        "GIT_CONFIG_COUNT": str(count + 1),
+        f"GIT_CONFIG_KEY_{count}": key,
+        f"GIT_CONFIG_VALUE_{count}": value,
+    }

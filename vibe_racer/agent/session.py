@@ -1,0 +1,120 @@
+"""One guarded session, from start to a typed outcome."""
+
+import asyncio
+import logging
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, HookMatcher, ResultError
+
+from vibe_racer.agent import binary, launch, skills
+from vibe_racer.agent.request import Observer, Outcome, Request
+from vibe_racer.agent.stream import Stream
+from vibe_racer.errors import Halt
+from vibe_racer.guard import decide, sandbox
+from vibe_racer.processes import reaper
+
+os.environ["CLAUDE_AGENT_SDK_SKIP_VERSION_CHECK"] = "1"  # the binary is the SDK's own; asking starts it twice
+logging.getLogger("claude_agent_sdk").addHandler(logging.NullHandler())
+logging.getLogger("claude_agent_sdk").propagate = False
+_INTERRUPT_SECONDS = 0.6
+
+
+class Session:
+    def __init__(self, request: Request, observer: Observer) -> None:
+        self.request, self.observer = request, observer
+        self.stream = Stream(observer, str(request.setting.policy.cwd))
+        self.outcome = self.stream.outcome
+        self._heard = time.monotonic()
+        self._errors = ""
+
+    def run(self) -> Outcome:
+        asyncio.run(self._supervise())
+        return self.outcome
+
+    async def _guard(self, call: Any, call_id: str | None, context: Any) -> Any:
+        tool, arguments = call["tool_name"], call["tool_input"]
+        self.stream.judged.add(call_id or call["tool_use_id"])
+        reason = decide.refusal(self.request.setting.policy, tool, arguments, Path(call["cwd"]))
+        if reason:
+            self.outcome.denials += 1
+            self.observer.denied(tool, arguments, reason)
+        return decide.hook_answer(reason)
+
+    def _options(self) -> ClaudeAgentOptions:
+        request, setting = self.request, self.request.setting
+        trusted = setting.policy.trust_mcp
+        return ClaudeAgentOptions(
+            system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
+            # In a file: an argument has a size limit. It is the same for a whole lap, so it caches.
+            extra_args={"append-system-prompt-file": str(launch.write(setting, "system.md", request.system))},
+            tools=list(setting.policy.tools),
+            permission_mode="dontAsk",  # the hook's "allow" is the only grant
+            hooks={"PreToolUse": [HookMatcher(hooks=[self._guard], on_failure="block")]},
+            disallowed_tools=sandbox.READ_RULES,
+            setting_sources=["project"] if trusted else [],
+            strict_mcp_config=not trusted,
+            settings=str(launch.settings_file(setting, **binary.user_settings())),
+            verbatim_prompts=True,
+            max_buffer_size=64 << 20,
+            cli_path=binary.launcher(),
+            cwd=setting.policy.cwd,
+            env=launch.environment(setting),
+            stderr=self._keep_error,
+            model=request.model,
+            max_turns=request.max_turns,
+            max_budget_usd=request.budget_usd,
+            resume=request.resume,
+            skills=skills.both_spellings(request.skills) or None,
+            plugins=[{"type": "local", "path": str(request.plugin)}] if request.plugin else [],
+            output_format=request.schema and {"type": "json_schema", "schema": request.schema},
+        )
+
+    def _keep_error(self, line: str) -> None:
+        self._errors = f"{self._errors}\n{line}"[-2000:]
+
+    async def _converse(self, client: ClaudeSDKClient) -> None:
+        await client.connect()
+        prompt = self.request.prompt
+        if self.request.skills:
+            listed = (await client.get_server_info() or {}).get("commands")
+            prompt += skills.offer(self.request.skills, listed, self.observer)
+        await client.query(prompt)
+        async for message in client.receive_response():
+            self._heard = time.monotonic()
+            self.stream.read(message)
+            if self.outcome.failure == "unguarded":
+                return
+
+    async def _supervise(self) -> None:
+        outcome, client = self.outcome, ClaudeSDKClient(self._options())
+        talk = asyncio.create_task(self._converse(client))
+        try:
+            while not talk.done() and not outcome.failure:
+                await asyncio.wait([talk], timeout=0.05)
+                if self.observer.must_stop():  # Ctrl-C reaches the binary too, so it may have ended first
+                    outcome.failure = "stopped"
+                elif not talk.done() and time.monotonic() - self._heard > self.request.idle_seconds:
+                    outcome.failure = "idle"
+            if not talk.done():
+                with suppress(Exception):  # a clean interrupt gives the real cost
+                    await asyncio.wait_for(asyncio.gather(client.interrupt(), talk), _INTERRUPT_SECONDS)
+            elif not outcome.failure and (talk.exception() or outcome.total_usd is None):
+                self._crashed(talk.exception())
+        finally:
+            if outcome.total_usd is None or outcome.failure in ("stopped", "idle", "unguarded"):
+                reaper.reap(self.request.setting.tag)
+            talk.cancel()
+            with suppress(Exception):
+                await client.disconnect()
+            reaper.reap(self.request.setting.tag)
+
+    def _crashed(self, error: BaseException | None) -> None:
+        if isinstance(error, Halt):
+            raise error
+        gone = isinstance(error, ResultError) and self.request.resume and not self.outcome.tokens
+        self.outcome.failure = "lost" if gone else "crashed"
+        self.outcome.detail = f"{error or 'it ended without a result'}{self._errors}"

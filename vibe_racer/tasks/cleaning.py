@@ -1,0 +1,30 @@
+"""Removing a task's worktree and branch, once the base holds all of its work."""
+
+from vibe_racer.errors import Problem
+from vibe_racer.git import peek, worktrees
+from vibe_racer.git.repo import Repo
+from vibe_racer.tasks import lock, workspace
+from vibe_racer.tasks.task import Task
+
+
+def clean(task: Task) -> bool:
+    """False for a task that is simply not merged yet. Raises where something stands in the way."""
+    project, checkout = task.project, Repo(task.project.top)
+    base = task.state.base_branch or project.base_branch
+    bases = [ref for ref in (base, f"{base}@{{upstream}}") if peek.commit_of(project.top, ref)]
+    if not any(worktrees.is_merged(checkout, task.branch, ref) for ref in bases):
+        was_merged = any(peek.read_blobs(project.top, [f"{ref}:{task.plan_dir}/state.yml" for ref in bases]))
+        if task.state.stage == "done" and was_merged:
+            raise Problem(f"{task.branch} has commits that {base} lacks. Merge it again.")
+        return False
+    if not task.is_over:
+        raise Problem(f"it is merged, but still at {task.state.stage}. Finish it first.")
+    if task.held_in:
+        raise Problem(f"its branch is checked out in {task.held_in}.")
+    with lock.hold(task):
+        if task.worktree.exists():
+            workspace.ensure(task)
+            if dirty := workspace.repo(task).run("status", "--porcelain", "--untracked-files=normal"):
+                raise Problem(f"{task.worktree} has changes that are not committed:\n{dirty[:1000]}")
+        workspace.discard(task)
+    return True

@@ -1,0 +1,158 @@
+"""Finding every task: in its worktree, in the checkout's plans folder, or only on its branch."""
+
+import os
+from collections.abc import Collection
+from pathlib import Path
+
+from vibe_racer import files, yaml_files
+from vibe_racer.errors import Problem
+from vibe_racer.git import peek
+from vibe_racer.tasks.names import FOLDER
+from vibe_racer.tasks.project import Project
+from vibe_racer.tasks.state import FILE, State
+from vibe_racer.tasks.task import Broken, Folder, Place, Task
+
+
+def _entries(folder: Path) -> set[str]:
+    """The real folders that are named like tasks."""
+    if not folder.is_dir():
+        return set()
+    with os.scandir(folder) as entries:
+        return {e.name for e in entries if FOLDER.fullmatch(e.name) and e.is_dir(follow_symlinks=False)}
+
+
+def read_state(folder: Folder) -> State:
+    """From the task's worktree."""
+    if held := folder.recall("held"):
+        return State.model_validate(held)
+    path = folder.worktree / folder.plan_dir / FILE
+    try:
+        return yaml_files.parse(State, files.read_text(path), path)
+    except Problem as problem:
+        raise Problem(
+            f"{problem} Fix it, or restore it: git -C {path.parent} checkout HEAD -- {FILE}"
+        ) from None
+
+
+def _load(
+    folder: Folder, in_worktree: bool, in_checkout: bool, blob: bytes | None, held_in: Path | None
+) -> Task:
+    copies: list[tuple[Place, State]] = []
+    if in_worktree:
+        copies.append(("worktree", read_state(folder)))
+    elif in_checkout:
+        path = folder.link / FILE
+        copies.append(("checkout", yaml_files.parse(State, files.read_text(path), path)))
+    if blob is not None:
+        source = f"{folder.branch}:{folder.plan_dir}/{FILE}"
+        copies.append(("branch", yaml_files.parse(State, blob.decode(errors="replace"), source)))
+    place, state = max(copies, key=lambda copy: copy[1].updated or "")
+    return Task(folder.project, folder.name, state, place, held_in)
+
+
+def _is_a_neighbours(project: Project, worktree: Path | None) -> bool:
+    """Whether it belongs to another project of the same monorepo."""
+    if (
+        not worktree
+        or worktree.parent == project.worktrees
+        or worktree.parent.parent != project.worktrees.parent
+    ):
+        return False
+    return worktree.parent.name.startswith(project.repository_id)
+
+
+def all_tasks(project: Project, number: int | None = None, skip: Collection[str] = ()) -> list[Task | Broken]:
+    branches = {
+        name: at
+        for name, at in peek.task_branches(project.top).items()
+        if FOLDER.fullmatch(name) and not _is_a_neighbours(project, at)
+    }
+    ours = project.worktrees.parent
+    in_checkout = _entries(project.plans)
+    names = sorted(
+        name for name in {*branches, *in_checkout} if number in (None, int(name[:4])) and name not in skip
+    )
+    folders = [Folder(project, name) for name in names]
+    live = {f.name for f in folders if f.name in branches and (f.worktree / f.plan_dir).is_dir()}
+    unread = [f for f in folders if f.name in branches and f.name not in live]
+    blobs = peek.read_blobs(project.top, [f"refs/heads/{f.branch}:{f.plan_dir}/{FILE}" for f in unread])
+    on_branch = {folder.name: blob for folder, blob in zip(unread, blobs, strict=True)}
+    found: list[Task | Broken] = []
+    for folder in folders:
+        name, at = folder.name, branches.get(folder.name)
+        if name not in live and name not in in_checkout and on_branch[name] is None:
+            cause = f"The branch {folder.branch} holds no {folder.plan_dir}/{FILE}."
+            found.append(Broken(project, name, cause, is_orphan=True))
+            continue
+        try:
+            held_in = at if at and at.parent.parent != ours and at.exists() else None
+            found.append(_load(folder, name in live, name in in_checkout, on_branch.get(name), held_in))
+        except Problem as problem:
+            found.append(Broken(project, name, str(problem)))
+    return found
+
+
+def one_task(project: Project, number: int) -> Task:
+    found = all_tasks(project, number)
+    if not found:
+        raise Problem(f"There is no task {number}. `vibe-racer pitwall --all` lists them.")
+    usable = [task for task in found if isinstance(task, Task)]
+    if len(active := [task for task in usable if not task.is_over] or usable) > 1:
+        raise Problem(
+            f"Two tasks have the number {number}: {active[0].name} and {active[1].name}. Renumber one."
+        )
+    if not active:
+        assert isinstance(found[0], Broken)
+        raise Problem(found[0].cause)
+    return active[0]
+
+
+def by_name(project: Project, name: str) -> Task:
+    for task in all_tasks(project, int(name[:4])) if FOLDER.fullmatch(name) else []:
+        if task.name == name:
+            if isinstance(task, Broken):
+                raise Problem(task.cause)
+            return task
+    raise Problem(f"{project.root} has no task folder '{name}'. Give a name such as 0001_add-search.")
+
+
+def next_number(project: Project, base: str) -> int:
+    """Past every number in use: on a branch here or on a remote, in the checkout, or merged into the base."""
+    refs = peek.ask(
+        project.top,
+        "for-each-ref",
+        "--format=%(refname)",
+        "refs/heads/vibe-racer/",
+        "refs/remotes/*/vibe-racer/*",
+    )
+    merged = peek.ask(project.top, "ls-tree", "--name-only", f"{base}:{project.plans_in_repo}")
+    names = [line.rpartition("/")[2] for line in f"{refs or ''}\n{merged or ''}".split("\n")]
+    number = max(
+        (int(name[:4]) for name in (*names, *_entries(project.plans)) if FOLDER.fullmatch(name)), default=0
+    )
+    if number == 9999:
+        raise Problem("Task numbers end at 9999. Move old task folders and branches away.")
+    return number + 1
+
+
+def edited_stale_copies(tasks: list[Task]) -> list[str]:
+    """Where the operator edited the checkout's tracked copy of a task that lives in a worktree."""
+    doubled = [
+        t
+        for t in tasks
+        if t.place == "worktree" and not t.is_over and t.link.is_dir() and not t.link.is_symlink()
+    ]
+    if not doubled:
+        return []
+    top = doubled[0].project.top
+    paths = [f":(literal){task.plan_dir}" for task in doubled]
+    dirty = (peek.ask(top, "diff", "HEAD", "--name-only", "--diff-filter=M", "-z", "--", *paths) or "").split(
+        "\0"
+    )
+    return [
+        f"You edited {top / path}, which is a stale copy. The live file is {task.worktree / path}"
+        for task in doubled
+        for path in dirty
+        if path.startswith(f"{task.plan_dir}/")
+        and (top / path).stat().st_mtime > (task.worktree / ".git").stat().st_mtime
+    ]

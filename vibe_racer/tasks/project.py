@@ -1,0 +1,97 @@
+"""The project that a command is about, and where its data is kept."""
+
+import os
+import zlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from vibe_racer import files, settings
+from vibe_racer.errors import Problem
+from vibe_racer.git import peek
+from vibe_racer.home import home, private_folder
+from vibe_racer.settings import Settings
+from vibe_racer.tasks.names import slug
+
+_ID_FILE = "vibe-racer-id"
+
+
+@dataclass
+class Project:
+    root: Path
+    """Holds `.vibe-racer.yml`. In a monorepo it lies below `top`."""
+    top: Path
+    common_dir: Path
+
+    @cached_property
+    def settings(self) -> Settings:
+        return settings.load(self.root)
+
+    @property
+    def is_set_up(self) -> bool:
+        return (self.root / settings.FILE).exists()
+
+    @cached_property
+    def prefix(self) -> Path:
+        return self.root.relative_to(self.top)
+
+    @cached_property
+    def plans(self) -> Path:
+        return self.root / self.settings.plans_dir
+
+    @cached_property
+    def plans_in_repo(self) -> str:
+        return (self.prefix / self.settings.plans_dir).as_posix()
+
+    @cached_property
+    def repository_id(self) -> str:
+        """Kept in git's folder, so that it moves with the project. A copy gets its own."""
+        source = self.common_dir / _ID_FILE
+        record = files.read_record(source)
+        where = Path(record.get("where", self.common_dir))
+        is_copy = where != self.common_dir and files.read_record(where / _ID_FILE) == record
+        if not record or where != self.common_dir:
+            fresh = f"{slug(self.top.name)[:30]}-{zlib.crc32(f'{self.common_dir} {self.common_dir.stat().st_ino}'.encode()):08x}"
+            record = {"id": fresh if is_copy else record.get("id", fresh), "where": str(self.common_dir)}
+            files.write_record(source, **record)
+        return str(record["id"])
+
+    @cached_property
+    def key(self) -> str:
+        return "-".join([self.repository_id, *map(slug, self.prefix.parts)])
+
+    @cached_property
+    def worktrees(self) -> Path:
+        return home() / "worktrees" / self.key
+
+    @cached_property
+    def private(self) -> Path:
+        return private_folder("projects") / self.key
+
+    @cached_property
+    def base_branch(self) -> str:
+        return self.settings.base_branch or peek.detect_base(self.top)
+
+    @property
+    def search_path(self) -> str:
+        return str(files.read_record(self.private / "project.json").get("path") or os.environ.get("PATH", ""))
+
+    def remember(self) -> None:
+        """A worker runs the project with the PATH of its last command, and so finds the same tools."""
+        record = {"root": str(self.root), "path": os.environ.get("PATH", os.defpath)}
+        if files.read_record(self.private / "project.json") != record:
+            files.write_record(self.private / "project.json", **record)
+
+
+def find(start: Path) -> Project:
+    if not start.is_dir():
+        raise Problem(f"There is no folder {start}.")
+    start = start.resolve()
+    checkout = peek.locate(start)
+    if checkout.top.parent.parent == home() / "worktrees":  # `plans/…` is a link into a worktree
+        record = files.read_record(home() / "projects" / checkout.top.parent.name / "project.json")
+        if record:
+            return find(Path(record["root"]))
+    folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(checkout.top)]
+    root = next((folder for folder in folders if (folder / settings.FILE).exists()), checkout.top)
+    return Project(root, checkout.top, checkout.common_dir)

@@ -1,0 +1,142 @@
+"""What the file of a pit stop or a pause says: whether it is ticked, and whether that tick can stand."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from vibe_racer.circuits.execution import trailing_operator_rows
+from vibe_racer.circuits.schema import Step
+from vibe_racer.documents import markers, pause, questions
+from vibe_racer.documents.scan import Box, Document, scan
+from vibe_racer.documents.table import TableError, read_table
+from vibe_racer.errors import Problem
+from vibe_racer.tasks.task import OPERATOR, PLAYBOOK, Task
+from vibe_racer.text import one_line
+
+NOTHING_VERIFIED = "No checks are configured (`commands.validate`), so nothing was verified by the pipeline."
+
+
+def pause_file(task: Task, stage: str | None) -> str:
+    return PLAYBOOK if task.circuit.step(stage or "ready_to_execute").kind == "milestones" else OPERATOR
+
+
+@dataclass
+class Stop:
+    task: Task
+    step: Step | None
+    """None at a pause."""
+    file: str
+    document: Document
+    markers: list[Box]
+    items: list[Box]
+    """The operator's checklist."""
+    start: int = 0
+
+    def _at(self, line: int, message: str) -> str:
+        return f"{self.task.shown(self.file)}:{line + 1}: {message}"
+
+    @property
+    def ticked(self) -> bool:
+        return bool(self.markers and self.markers[-1].ticked)
+
+    @property
+    def open_items(self) -> list[Box]:
+        return [box for box in self.items if not box.ticked]
+
+    @property
+    def label(self) -> str:
+        return markers.advance_text(self.step.marker) if self.step else markers.RESUME
+
+    @property
+    def near_miss(self) -> str | None:
+        miss = markers.near_miss(self.document, self.markers, self.label, self.start)
+        return self._at(*miss) if miss else None
+
+    @cached_property
+    def faults(self) -> list[str]:
+        """Why a tick would be refused."""
+        found = [self._at(box.line, f"still open: {one_line(box.text, 200)}") for box in self.open_items]
+        expects = self.step.expects if self.step else None
+        if expects == "answers":
+            blank = [answer for answer in questions.answers(self.document) if not answer.text]
+            found += [
+                self._at(answer.line, f"no answer to: {one_line(answer.question, 200)}") for answer in blank
+            ]
+        if expects == "objective" and not questions.prose(
+            scan(markers.without_completion(self.document.text)).plain
+        ):
+            found.append(self._at(0, "the objective is empty. Say what you want done."))
+        if self.file == PLAYBOOK and expects != "review":
+            found += self._table_faults(expects == "sign_off")
+        return found
+
+    def _table_faults(self, signing_off: bool) -> list[str]:
+        try:
+            rows = read_table(self.document.text, self.task.shown(self.file)).rows
+        except TableError as error:
+            return [str(error)]
+        reason = "is yours, and no milestone follows it. Merging and releasing come after the race: delete the row."
+        trailing = trailing_operator_rows(rows) if signing_off else []
+        return [self._at(row.line, f"{row.label} {reason}") for row in trailing if row.status != "done"]
+
+    @property
+    def is_automatic(self) -> bool:
+        accepts = self.step and self.step.expects in ("objective", "answers", "sign_off")
+        return bool(self.task.state.auto and accepts and self.markers and not self.faults)
+
+    @property
+    def notes(self) -> list[str]:
+        """What the operator should know before ticking."""
+        expects = self.step.expects if self.step else None
+        if expects != "sign_off":
+            return self.task.state.risks if expects == "review" else self.task.state.findings
+        try:
+            gates = [row.label for row in read_table(self.document.text, self.file).rows if row.operator]
+        except TableError as error:
+            return [str(error)]
+        owed = (
+            f"Operator gates, where it will wait for you: {', '.join(gates)}."
+            if gates
+            else "No operator gates."
+        )
+        return [owed] if self.task.project.settings.commands.checks else [owed, NOTHING_VERIFIED]
+
+    def set_ticks(self, boxes: list[Box], ticked: bool) -> None:
+        self.task.write(self.file, self.document.with_ticks(boxes, ticked))
+
+
+def current(task: Task) -> Stop | None:
+    step = task.step
+    if task.state.stage == "need_operator":
+        file = pause_file(task, task.state.paused_stage)
+    elif step and step.kind == "pit_stop":
+        # A task from version 0.2 has no QA report: its marker is in the playbook.
+        old = step.expects == "review" and not task.has(step.file) and not task.state.spend
+        file = PLAYBOOK if old else step.file
+    else:
+        return None
+    if not task.has(file):
+        raise Problem(
+            f"{task.shown(file)} is missing. Restore it: git -C {task.folder} checkout HEAD -- {file}"
+        )
+    document = scan(task.read(file))
+    if step is None:
+        if block := pause.last_block(document):
+            return Stop(task, None, file, document, block.markers, block.items, block.lines.start)
+        raise Problem(
+            f"{task.shown(file)}:1: the `## Operator actions` block is gone, or inside a code fence. Restore it."
+        )
+    others = [other.marker for other in task.circuit.track if other.marker and other is not step]
+    items = (
+        [box for box in document.boxes if not markers.is_marker(box)] if step.expects == "checklist" else []
+    )
+    return Stop(task, step, file, document, markers.find_advance(document, step.marker, others), items)
+
+
+def approve(task: Task) -> Stop:
+    """Tick the marker, with the checks that a tick in the file gets."""
+    if not (stop := current(task)):
+        raise Problem(f"Task {task.number} is at {task.state.stage}, which is not a pit stop.")
+    if faults := stop.faults or ([] if stop.markers else [stop.near_miss or ""]):
+        raise Problem("\n  ".join([f"Task {task.number} cannot advance yet:", *faults]))
+    stop.set_ticks(stop.markers[-1:], True)
+    return stop

@@ -1,0 +1,34 @@
+"""One message, through Apprise, when a task needs a person, fails or finishes."""
+
+import os
+import threading
+from contextlib import suppress
+
+from vibe_racer import secrets
+from vibe_racer.laps.run import Run
+from vibe_racer.text import one_line
+
+_PATIENCE_SECONDS = 10
+
+
+def _deliver(urls: str, title: str, body: str, delivered: threading.Event) -> None:
+    import apprise
+
+    with suppress(Exception):  # its plugins fail in many ways, and none of them may fail a lap
+        if apprise.Apprise(urls).notify(title=title, body=body):
+            delivered.set()
+
+
+def send(run: Run, what: str, body: str) -> None:
+    task, urls = run.task, os.environ.get("VIBE_RACER_NOTIFY")
+    occasion = {"steps": task.state.steps, "what": what}
+    if not urls or task.recall("notified") == occasion:
+        return
+    task.keep("notified", **occasion)
+    title = f"{task.project.root.name}: task {task.number} {what} ({one_line(task.state.title, 80)})"
+    delivered = threading.Event()
+    sender = threading.Thread(target=_deliver, args=(urls, title, secrets.mask(body), delivered), daemon=True)
+    sender.start()
+    sender.join(_PATIENCE_SECONDS)
+    if not delivered.is_set():
+        run.say("warning", "The notification could not be sent. Check VIBE_RACER_NOTIFY.")

@@ -1,0 +1,239 @@
+"""The private local Prefect server and this machine's worker. Nothing here imports Prefect."""
+
+import fcntl
+import os
+import secrets
+import socket
+import time
+import urllib.request
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib.util import find_spec
+from pathlib import Path
+
+from vibe_racer import __version__
+from vibe_racer.errors import Halt
+from vibe_racer.flows.address import Address, known, team
+from vibe_racer.flows.daemons import Daemon
+from vibe_racer.home import home, private_folder
+
+_START_SECONDS = 120
+_LOGIN_VARIABLES = (
+    "ANTHROPIC_",
+    "CLAUDE_CODE_OAUTH_",
+    "CLAUDE_CODE_USE_",
+    "CLAUDE_CONFIG_DIR",
+    "VIBE_RACER_NOTIFY",
+)
+
+
+class ServerGone(Halt):
+    pass
+
+
+def folder() -> Path:
+    return private_folder("server")
+
+
+def api_daemon() -> Daemon:
+    return Daemon(folder(), "server")
+
+
+def worker_daemon() -> Daemon:
+    return Daemon(folder(), "worker")
+
+
+def machine() -> str:
+    """The name of this machine's work queue. Chosen once, since a laptop's host name changes."""
+    mark = folder() / "machine"
+    if not mark.exists():
+        mark.write_text(f"{socket.gethostname().partition('.')[0]}-{secrets.token_hex(3)}")
+    return mark.read_text()
+
+
+def client_variables(at: Address) -> dict[str, str]:
+    """Variables beat `.env`, `prefect.toml` and the user's own profile."""
+    return {
+        "PREFECT_HOME": str(folder()),
+        "PREFECT_PROFILES_PATH": str(folder() / "profiles.toml"),
+        "PREFECT_API_URL": at.api,
+        "PREFECT_API_AUTH_STRING": at.auth,
+        "PREFECT_API_KEY": "",
+        "PREFECT_UI_URL": at.ui,
+        "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+        "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    }
+
+
+def environment(at: Address) -> dict[str, str]:
+    """For any process of ours that imports Prefect."""
+    inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
+    direct = ",".join(
+        dict.fromkeys(
+            filter(
+                None, ["127.0.0.1", *os.environ.get("no_proxy", os.environ.get("NO_PROXY", "")).split(",")]
+            )
+        )
+    )
+    return {
+        **inherited,
+        **client_variables(at),
+        "VIBE_RACER_HOME": str(home()),
+        "no_proxy": direct,
+        "DO_NOT_TRACK": "1",
+        "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "false",
+        "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
+        "PREFECT_CLIENT_MAX_RETRIES": "2",  # the default waits on a dead server for minutes
+        "PREFECT_API_REQUEST_TIMEOUT": "15",
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "100",  # we print for ourselves
+        "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
+        "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.5",
+        "PREFECT_WORKER_QUERY_SECONDS": "1",
+        "PREFECT_WORKER_PREFETCH_SECONDS": "0",
+    }
+
+
+def _server_environment(at: Address) -> dict[str, str]:
+    wanted = ("PREFECT_", "PYTHON", "LC_", "LANG", "PATH", "HOME", "TZ", "DO_NOT_TRACK")
+    return {
+        **{name: value for name, value in environment(at).items() if name.startswith(wanted)},
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING",
+        # Without these three, any web page could have the worker run a command.
+        "PREFECT_SERVER_API_AUTH_STRING": at.auth,
+        "PREFECT_SERVER_CSRF_PROTECTION_ENABLED": "true",
+        "PREFECT_SERVER_CORS_ALLOWED_ORIGINS": at.ui,
+        "PREFECT_SERVER_UI_SHOW_PROMOTIONAL_CONTENT": "false",
+        "PREFECT_SERVER_UI_STATIC_DIRECTORY": str(folder() / "ui"),
+        "PREFECT_SERVER_UI_API_URL": "/api",
+        "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
+        "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+    }
+
+
+def edition() -> str:
+    """Changes with an upgrade of either package."""
+    prefect = find_spec("prefect")
+    assert prefect and prefect.origin
+    stamps = (f"{path} {Path(path).stat().st_mtime_ns}" for path in (prefect.origin, __file__))
+    return f"{__version__}-{zlib.crc32(' '.join(stamps).encode()):08x}"
+
+
+def answers(at: Address) -> bool:
+    opener = (
+        urllib.request.build_opener()
+        if team()
+        else urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    )
+    with suppress(OSError, ValueError), opener.open(f"{at.api}/health", timeout=5) as reply:
+        return bool(reply.status == 200)
+    return False
+
+
+def _free_port(wanted: int) -> int:
+    with socket.socket() as probe:
+        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        try:
+            probe.bind(("127.0.0.1", wanted))
+        except OSError:
+            probe.bind(("127.0.0.1", 0))
+        return int(probe.getsockname()[1])
+
+
+@contextmanager
+def exclusively() -> Iterator[None]:
+    with (folder() / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def is_up() -> bool:
+    daemon, at = api_daemon(), known()
+    record = daemon.record
+    if team() or not at:
+        return bool(at and answers(at))
+    database = folder() / "prefect.db"
+    is_same_database = database.exists() and database.stat().st_ino == record.get("database")
+    return bool(daemon.process() and record["edition"] == edition() and is_same_database and answers(at))
+
+
+def launch() -> Address:
+    """Start the local server unless it is up or starting. `wait` says when it answers."""
+    if at := team():
+        return at
+    with exclusively():
+        daemon = api_daemon()
+        record = daemon.record
+        is_starting = (
+            daemon.process() and "database" not in record and time.time() < record["since"] + _START_SECONDS
+        )
+        if not is_starting and not is_up():
+            daemon.stop()
+            if not (folder() / "prefect.db").exists():
+                for journal in folder().glob("prefect.db-*"):
+                    journal.unlink()
+            port, auth = (
+                _free_port(record.get("port", 0)),
+                record.get("auth") or f"racer:{secrets.token_urlsafe(18)}",
+            )
+            arguments = ["-P", "-m", "prefect", "server", "start", "--host=127.0.0.1", f"--port={port}"]
+            env = _server_environment(Address(f"http://127.0.0.1:{port}/api", auth))
+            daemon.start(arguments, env, port=port, auth=auth, edition=edition(), since=time.time())
+    at = known()
+    assert at is not None
+    return at
+
+
+def wait(at: Address, *, refresh_login: bool = True) -> None:
+    """Until the server answers. Then start the worker, unless it is running."""
+    daemon, patience = api_daemon(), time.monotonic() + _START_SECONDS
+    while not answers(at):
+        if team():
+            raise ServerGone(
+                f"The Prefect server at {at.api} does not answer. Check VIBE_RACER_PREFECT_API_URL."
+            )
+        time.sleep(0.1)
+        if not daemon.process() or time.monotonic() > patience:
+            raise ServerGone(f"The local Prefect server did not start. Its log is {daemon.log}")
+    with exclusively():
+        if not team() and "database" not in daemon.record:
+            daemon.note(database=(folder() / "prefect.db").stat().st_ino)
+        _ensure_worker(at, refresh_login)
+
+
+def _login(env: dict[str, str]) -> dict[str, str]:
+    return {name: value for name, value in env.items() if name.startswith(_LOGIN_VARIABLES)}
+
+
+def _ensure_worker(at: Address, refresh_login: bool) -> None:
+    """It holds the Claude login of the command that started it, in memory only. An idle one takes a newer."""
+    daemon, env = worker_daemon(), environment(at)
+    serves = [edition(), at.api, zlib.crc32(at.auth.encode()), None if team() else api_daemon().record["pid"]]
+    if process := daemon.process():
+        is_stale = daemon.record["serves"] != serves or (
+            refresh_login and _login(env) not in ({}, _login(process.environ()))
+        )
+        if not is_stale or process.children():
+            return
+        daemon.stop()
+    daemon.start(
+        ["-P", "-m", "vibe_racer.flows.worker"],
+        env | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"},
+        serves=serves,
+    )
+
+
+def ensure(*, refresh_login: bool = True) -> Address:
+    """Both processes up, with the deployments registered."""
+    at, daemon, patience = launch(), worker_daemon(), time.monotonic() + _START_SECONDS
+    wait(at, refresh_login=refresh_login)
+    while not daemon.record.get("ready"):
+        time.sleep(0.05)
+        if not daemon.process() or time.monotonic() > patience:
+            raise Halt(daemon.record.get("failure") or f"The worker did not start. Its log is {daemon.log}")
+    return at
+
+
+def stop() -> bool:
+    with exclusively():
+        return any([worker_daemon().stop(), api_daemon().stop()])

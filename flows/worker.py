@@ -1,0 +1,27 @@
+"""This machine's worker: it takes the runs of its own queue, and sweeps that name no machine."""
+
+import asyncio
+
+from prefect.workers.process import ProcessWorker
+
+from vibe_racer import files
+from vibe_racer.errors import Problem
+from vibe_racer.flows import deployments, server
+from vibe_racer.home import home
+
+
+def main() -> None:
+    try:
+        deployments.register()
+        for record in home().glob("projects/*/project.json"):
+            deployments.announce(home() / files.read_record(record)["root"])
+    except Problem as problem:
+        server.worker_daemon().note(failure=str(problem))
+        raise
+    worker = ProcessWorker(deployments.POOL, [server.machine(), "default"], name=server.machine())
+    server.worker_daemon().note(ready=True)
+    asyncio.run(worker.start())
+
+
+if __name__ == "__main__":
+    main()

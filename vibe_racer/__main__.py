@@ -1,0 +1,3 @@
+from vibe_racer.cli.main import main
+
+main()

@@ -1,0 +1,89 @@
+"""What several commands share."""
+
+from contextlib import nullcontext
+
+import click
+
+from vibe_racer.cli import output
+from vibe_racer.errors import Problem
+from vibe_racer.flows import address
+from vibe_racer.tasks import discovery
+from vibe_racer.tasks import project as projects
+from vibe_racer.tasks.project import Project
+from vibe_racer.tasks.standing import Standing
+from vibe_racer.tasks.task import Broken, Folder, Task
+
+COLOURS = {"error": "red", "broken": "red", "over": "green", "running": "cyan", "ready": "cyan"}
+
+
+class _Number(click.ParamType):  # type: ignore[type-arg]
+    name = "N"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        digits = str(value).removeprefix("#").partition("_")[0]
+        if not digits.isdecimal() or len(digits) > 9:
+            self.fail(f"'{value}' is not a task's number.", param, ctx)
+        return int(digits)
+
+
+NUMBER = _Number()
+
+
+def project() -> Project:
+    found = projects.find(output.START)
+    found.settings  # noqa: B018 - a mistake in them is reported before anything else happens
+    found.remember()
+    return found
+
+
+def task(number: int) -> Task:
+    return discovery.one_task(project(), number)
+
+
+def run_link(folder: Folder) -> str | None:
+    at, run = address.known(), folder.recall("run")
+    return f"{at.ui}/runs/flow-run/{run['id']}" if at and run else None
+
+
+def report(subject: Task | Broken, rest: Standing, problem: str | None = None) -> None:
+    """Where a task stands, the file to open and the next command."""
+    title = f"{subject.state.title} ({subject.state.stage})" if isinstance(subject, Task) else subject.name
+    output.say(f"Task {subject.number}: {title}", COLOURS.get(rest.kind, "yellow"), bold=True)
+    lines = [problem or rest.reason, *(f"  {note}" for note in rest.notes)]
+    if rest.file:
+        lines.append(f"Open: {output.near(rest.file)}")
+    if rest.command:
+        lines.append(f"Next: {rest.command}")
+    if link := run_link(subject):
+        lines.append(f"Run:  {link}")
+    for line in "\n".join(lines).split("\n"):
+        output.say(f"  {line}", "red" if problem and line in problem else None)
+
+
+def connect(*modules: str) -> None:
+    from vibe_racer.flows import connection, server
+
+    text = "Starting the local Prefect server" + ("…" if address.known() else " (slowest this first time)…")
+    with nullcontext() if address.team() or server.is_up() else output.spinner(text):
+        connection.connect(*modules)
+
+
+def close_run(ended: Task) -> None:
+    """The task's own files are the record, so a server that cannot be reached is no failure."""
+    if not ended.recall("run"):
+        return
+    try:
+        connect("vibe_racer.flows.claim")
+        from vibe_racer.flows import claim
+
+        claim.close(ended)
+    except Problem as problem:
+        output.say(f"Its Prefect run could not be closed. {problem}", "yellow")
+
+
+def choose(tasks: list[Task], question: str, *, or_all: bool) -> list[Task]:
+    for candidate in tasks:
+        output.say(f"  {candidate.number}  {candidate.state.title} ({candidate.state.stage})")
+    choices = click.Choice([*(str(candidate.number) for candidate in tasks), *(["all"] if or_all else [])])
+    answer = click.prompt(question, type=choices, default="all" if or_all else None)
+    return [candidate for candidate in tasks if answer in ("all", str(candidate.number))]

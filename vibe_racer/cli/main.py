@@ -1,0 +1,98 @@
+"""The command line. A command's module is imported only when it runs, which keeps start-up short."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from vibe_racer import __version__
+
+COMMANDS = {
+    "init": "Set this project up.",
+    "new": "Create a task.",
+    "drive": "Move tasks until each needs a person.",
+    "pitwall": "Show every task and who it waits on.",
+    "run": "Create a task and drive it to a verdict.",
+    "tick": "Approve a task's pit stop.",
+    "revise": "Send a document, or the work, back with feedback.",
+    "rewind": "Go back to an earlier pit stop.",
+    "drop": "Abandon a task, keeping its branch.",
+    "radio": "Talk to Claude about a waiting task.",
+    "fasten": "Search for dead code, and make a task of it.",
+    "show": "Print a task's brief, cost and next action.",
+    "log": "Replay or follow a task's sessions.",
+    "path": "Print a task's worktree.",
+    "circuits": "List the circuits, or draw one.",
+    "clean": "Remove the worktrees and branches of merged tasks.",
+    "doctor": "Check the set-up, at no cost.",
+    "demo": "Watch a whole race on a scripted model.",
+    "ui": "Open the Prefect UI.",
+    "schedule": "Drive this project on a cron schedule.",
+    "server": "Manage the local Prefect server and its worker.",
+    "prefect": "Run Prefect's own CLI against our server.",
+    "completion": "Print the script for shell completion.",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"vibe_racer.cli.{cmd_name}").command
+        command.name = cmd_name
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100}
+)
+@click.version_option(__version__, message="vibe-racer %(version)s")
+@click.pass_context
+def cli(context: click.Context) -> None:
+    """Takes a coding task from a one-line objective to a reviewed git branch.
+
+    \b
+    Example:
+      vibe-racer init
+      vibe-racer new "Add search" -d "Search notes by title"
+      vibe-racer drive
+    """
+    if os.environ.get("NO_COLOR"):
+        context.color = False
+
+
+def _run() -> int:
+    try:
+        return int(cli.main(prog_name="vibe-racer", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        return error.exit_code
+    except (click.Abort, KeyboardInterrupt):
+        return 130
+    except Exception as error:
+        from vibe_racer import bugs
+        from vibe_racer.cli import output
+        from vibe_racer.errors import Problem, Stopped
+
+        if isinstance(error, Stopped):
+            return 130
+        output.problem(str(error) if isinstance(error, Problem) else bugs.describe(error))
+        return 1
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="replace")  # type: ignore[union-attr]
+    code = _run()
+    if "prefect" in sys.modules:  # its exit handlers would wait on a server that may be gone
+        sys.stdout.flush()
+        os._exit(code)
+    sys.exit(code)

@@ -1,0 +1,61 @@
+import sys
+from pathlib import Path
+
+import click
+
+from vibe_racer import files
+from vibe_racer.circuits.schema import OBJECTIVE
+from vibe_racer.cli import common, output
+from vibe_racer.errors import Problem
+from vibe_racer.tasks import creation, discovery, standing
+
+
+def _read(source: str) -> str:
+    if source != "-":
+        return files.read_text(Path(source)).removeprefix("\ufeff")
+    return files.decode(sys.stdin.buffer.read(files.MAX_BYTES + 1), "standard input").removeprefix("\ufeff")
+
+
+@click.command()
+@click.argument("title")
+@click.option("-d", "--desc", "description", help="The objective. Giving it ticks the first pit stop.")
+@click.option("--desc-file", metavar="FILE", help="Read the objective from a file, or from a pipe with -.")
+@click.option(
+    "--circuit", "--flow", "circuit", default="race", show_default=True, help="See `vibe-racer circuits`."
+)
+@click.option("--base", metavar="REF", help="Start from this branch or commit.")
+@click.option(
+    "--after", type=common.NUMBER, help="Wait until this task is merged, then start from the new base."
+)
+@click.option(
+    "--auto", is_flag=True, help="Accept the recommended answers and the plan, and run on to the QA report."
+)
+def command(
+    title: str,
+    description: str | None,
+    desc_file: str | None,
+    circuit: str,
+    base: str | None,
+    after: int | None,
+    auto: bool,
+) -> None:
+    """Create a task, with a branch and a worktree of its own.
+
+    \b
+    Example:
+      vibe-racer new "Add search" -d "Search notes by title, ignoring case"
+    """
+    if description is not None and desc_file:
+        raise click.UsageError("Give either --desc or --desc-file.")
+    project = common.project()
+    if desc_file and not (description := _read(desc_file)).strip():
+        raise Problem(f"The objective in {desc_file} is empty.")
+    awaited = discovery.one_task(project, after).name if after is not None else None
+    objective = creation.objective(title, description, ticked=bool(description and description.strip()))
+    task = creation.create(project, title, {OBJECTIVE: objective}, circuit, base, after=awaited, auto=auto)
+    output.say(f"Created the branch {task.branch}, from {task.state.base_branch}.")
+    common.report(task, standing.of(task))
+    if not project.is_set_up:
+        output.say(
+            "This project has no settings, so nothing will be verified. Run `vibe-racer init`.", "yellow"
+        )

@@ -1,0 +1,44 @@
+"""Plain messages. Whatever they hold is printed as text."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import click
+
+from vibe_racer.text import printable
+
+START = Path(os.path.realpath(os.curdir)) if os.path.exists(os.curdir) else Path("/")  # noqa: PTH110
+"""Where the command was given. The process itself may move to the server's folder."""
+
+
+def say(text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False) -> None:
+    plain = False if os.environ.get("NO_COLOR") else None
+    with suppress(BrokenPipeError):  # a drive goes on after `| head`
+        click.secho(printable(text), fg=colour, bold=bold or None, err=err, color=plain)
+
+
+def problem(text: str) -> None:
+    say(text, "red", err=True)
+
+
+def near(path: Path) -> str:
+    return str(path.relative_to(START) if path.is_relative_to(START) else path)
+
+
+def is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+@contextmanager
+def spinner(text: str) -> Iterator[None]:
+    if not sys.stderr.isatty():
+        say(text, err=True)
+        yield
+        return
+    from rich.console import Console
+
+    with Console(stderr=True).status(text):
+        yield

@@ -1,0 +1,26 @@
+import click
+
+from vibe_racer.cli import common, driving, stream
+from vibe_racer.laps import rework
+from vibe_racer.laps.run import holding
+
+
+@click.command()
+@click.argument("number", type=common.NUMBER, metavar="N")
+@click.argument("feedback", default="")
+def command(number: int, feedback: str) -> int:
+    """Send the current document back to the lap that wrote it. Your own edits are kept.
+
+    At the QA stop the feedback, or without it the QA findings, becomes new milestones, which are built
+    and reviewed again.
+
+    \b
+    Example:
+      vibe-racer revise 3 "Split M2: do the migration on its own"
+    """
+    task = common.task(number)
+    if not feedback.strip() and task.state.stage != "fine_tuning":
+        raise click.UsageError("Say what should change.")
+    with holding(task, stream.line) as run:
+        rework.revise(run, feedback.strip() or "Fix what the QA report found.")
+    return driving.drive(task.project, [task])

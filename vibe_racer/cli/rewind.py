@@ -1,0 +1,24 @@
+import click
+
+from vibe_racer.cli import common, output, stream
+from vibe_racer.laps import rework
+from vibe_racer.laps.run import holding
+from vibe_racer.tasks import standing
+
+
+@click.command()
+@click.argument("number", type=common.NUMBER, metavar="N")
+@click.argument("stage")
+def command(number: int, stage: str) -> None:
+    """Go back to an earlier pit stop. The later documents and code stay in the branch's history.
+
+    \b
+    Example:
+      vibe-racer rewind 3 need_design
+    """
+    task = common.task(number)
+    with holding(task, stream.line) as run:
+        abandoned = rework.rewind(run, stage)[:12]
+    output.say(f"What was abandoned is in commit {abandoned}. To see it: git diff {task.branch} {abandoned}")
+    output.say(f"To get one file back: git show {abandoned}:PATH")
+    common.report(task, standing.of(task))

@@ -1,0 +1,72 @@
+import shlex
+import signal
+import threading
+from contextlib import nullcontext
+
+import click
+
+from vibe_racer.cli import output
+from vibe_racer.errors import Problem
+from vibe_racer.flows import address, server
+from vibe_racer.flows.address import Address
+
+
+def started() -> Address:
+    is_up = server.is_up() and server.worker_daemon().process()
+    with nullcontext() if is_up else output.spinner("Starting the Prefect server and its worker…"):
+        return server.ensure()
+
+
+@click.group()
+def command() -> None:
+    """Manage the private local Prefect server and this machine's worker. Other commands start them as needed.
+
+    \b
+    Example:
+      vibe-racer server status
+    """
+
+
+@command.command()
+@click.option("--foreground", is_flag=True, help="Stay up and restart them if they die, as a service does.")
+def start(foreground: bool) -> None:
+    """Start the server and the worker."""
+    output.say(f"The server is at {started().ui}, and the worker is running.")
+    if not foreground:
+        return
+    ended = threading.Event()
+    for code in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(code, lambda *_: ended.set())
+    while not ended.wait(10):
+        try:
+            server.ensure(refresh_login=False)
+        except Problem as problem:
+            output.problem(str(problem))
+    server.stop()
+
+
+@command.command()
+def stop() -> None:
+    """Stop both. Tasks keep their places."""
+    output.say("Stopped the server and the worker." if server.stop() else "Nothing was running.")
+
+
+@command.command()
+def status() -> int:
+    """Say whether they run. Exits with 1 if the server does not."""
+    at, is_up = address.known(), server.is_up()
+    for name, process in (
+        ("server", server.api_daemon().process()),
+        ("worker", server.worker_daemon().process()),
+    ):
+        is_running = is_up if name == "server" else process
+        facts = [at.ui if at and name == "server" else "", f"pid {process.pid}" if process else ""]
+        output.say(f"{name}: " + (f"running ({', '.join(filter(None, facts))})" if is_running else "stopped"))
+    return not is_up
+
+
+@command.command()
+def env() -> None:
+    """Print the variables for Prefect's own CLI: eval "$(vibe-racer server env)"."""
+    for name, value in server.client_variables(started()).items():
+        click.echo(f"export {name}={shlex.quote(value)}")

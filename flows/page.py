@@ -10,6 +10,7 @@ from uuid import UUID
 from prefect import get_run_logger
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
 from prefect.context import TaskRunContext
+from prefect.logging.configuration import ensure_logging_setup
 
 from vibe_racer import secrets
 from vibe_racer.errors import Halt
@@ -20,6 +21,7 @@ from vibe_racer.text import printable
 
 _LEVELS = {"warning": logging.WARNING, "denied": logging.WARNING, "error": logging.ERROR}
 _MAX_ARTIFACT = 300_000
+ensure_logging_setup()
 
 
 class Page:

@@ -86,7 +86,7 @@ def environment(at: Address) -> dict[str, str]:
         "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
         "PREFECT_CLIENT_MAX_RETRIES": "2",  # the default waits on a dead server for minutes
         "PREFECT_API_REQUEST_TIMEOUT": "15",
-        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "100",  # we print for ourselves
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",  # we print for ourselves
         "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
         "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.5",
         "PREFECT_WORKER_QUERY_SECONDS": "1",

@@ -30,6 +30,7 @@ def talk(setting: Setting, system: str, model: str | None, audit_log: Path) -> i
     command = [
         str(binary.launcher()),
         f"--settings={settings}",
+        "--permission-mode=acceptEdits",  # the guard has judged each edit, and the operator is watching
         f"--tools={','.join(policy.tools)}",
         f"--append-system-prompt-file={launch.write(setting, 'system.md', system)}",
         *(

@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: demo test quick lint bench faults
+
+$(INSTALLED): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev]'
+	touch $@
+
+demo: $(INSTALLED)
+	$(BIN)/vibe-racer demo
+
+test: $(INSTALLED)
+	$(BIN)/pytest -n auto --maxprocesses 6
+
+quick: $(INSTALLED)
+	$(BIN)/pytest tests/unit
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks.run $(ONLY)
+
+faults: $(INSTALLED)
+	$(BIN)/python -m benchmarks.faults $(KILLS)

@@ -1,0 +1,1 @@
+"""Measurements through the installed command, on a scripted model."""

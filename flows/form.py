@@ -43,7 +43,9 @@ def suspend(run: Run, flow_run: UUID, standing: Standing, refusal: str) -> NoRet
     parts = [
         f"**{escaped(refusal)}**" if refusal else "",
         f"**{escaped(standing.reason)}**",
-        f"Open {escaped(str(standing.file))}" if standing.file else "",
+        f"Read {escaped(standing.file.name)} in the task's folder, or under Artifacts."
+        if standing.file
+        else "",
         "\n".join(
             [
                 *(f"- {escaped(note)}" for note in standing.notes),

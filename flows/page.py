@@ -3,7 +3,7 @@
 import logging
 import re
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from uuid import UUID
 
@@ -21,6 +21,7 @@ from vibe_racer.text import printable
 
 _LEVELS = {"warning": logging.WARNING, "denied": logging.WARNING, "error": logging.ERROR}
 _MAX_ARTIFACT = 300_000
+_PATIENCE_SECONDS = 5
 ensure_logging_setup()
 
 
@@ -64,7 +65,8 @@ class Page:
                 self._ids[key] = str(api.create_artifact(artifact).id)
 
     def close(self, *, in_a_hurry: bool) -> None:
-        self._sender.shutdown(wait=not in_a_hurry, cancel_futures=in_a_hurry)
+        wait([self._sender.submit(lambda: None)], timeout=0 if in_a_hurry else _PATIENCE_SECONDS)
+        self._sender.shutdown(wait=False, cancel_futures=True)
         with suppress(Halt):
             self._task.keep("artifacts", run=str(self._flow_run), ids=dict(self._ids))
 

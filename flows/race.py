@@ -16,7 +16,7 @@ from prefect.states import Cancelled, Completed, Crashed, Failed, Running
 
 from vibe_racer import bugs, secrets
 from vibe_racer.errors import Halt, Problem, Stopped
-from vibe_racer.flows import form, notify, page
+from vibe_racer.flows import address, form, notify, page, server
 from vibe_racer.flows.client import client
 from vibe_racer.flows.server import ServerGone
 from vibe_racer.flows.slots import Slots
@@ -43,6 +43,8 @@ def _controls(run: Run, flow_run: UUID) -> Iterator[threading.Event]:
         seconds = 0
         while not over.wait(1):
             with suppress(Exception), client() as api:
+                if not (address.team() or server.api_daemon().process()):
+                    server.wait(server.launch())
                 state = api.read_flow_run(flow_run).state
                 if state and (state.is_cancelling() or state.is_cancelled()):
                     cancelled.set()

@@ -256,7 +256,7 @@ class Racer:
         return self.state(number)["stage"]
 
     def statuses(self, number=1):
-        return dict(re.findall(r"^\| ([MG]\w+) \|.*\| (\w+) \|$", self.read("04_execute.md", number), re.M))
+        return dict(re.findall(r"^\| ([MG]\d+) \|.*\| (\w+) \|$", self.read("04_execute.md", number), re.M))
 
     def wall(self):
         return json.loads(self("pitwall", "--json", stderr=subprocess.DEVNULL) or "[]")
@@ -302,11 +302,15 @@ class Racer:
         return self.garage.client().post(f"/{kind}/filter", json=key).json()
 
     def agents(self):
-        """The processes that work in this garage's worktrees."""
-        processes = psutil.process_iter(["cwd", "status"])
-        worktrees = str(self.garage.data / "worktrees")
+        """The command lines of the processes that work in this project's worktrees."""
+        mark = self.root / ".git/vibe-racer-id"
+        if not mark.exists():
+            return []
+        worktrees = str(self.garage.data / "worktrees" / json.loads(mark.read_text())["id"])
+        found = (process.info for process in psutil.process_iter(["cwd", "cmdline"]))
         return [
-            p
-            for p in processes
-            if (p.info["cwd"] or "").startswith(worktrees) and p.info["status"] != "zombie"
+            info["cmdline"] for info in found if (info["cwd"] or "").startswith(worktrees) and info["cmdline"]
         ]
+
+    def wait_for_sleep(self):
+        until(lambda: ["sleep", "300"] in self.agents())

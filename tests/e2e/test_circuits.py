@@ -193,13 +193,9 @@ def test_the_panel_reviews_at_once_and_a_tolerated_failure_reduces_coverage(race
 
 
 def test_an_empty_reply_or_a_missing_verdict_is_a_failure(racer):
-    racer.script(
-        {
-            "step: plan": in_turn(lambda turn: [[]] * 5, says("A plan.")),
-            "step: review": says("Looks good. APPROVED"),
-        }
-    )
+    racer.script({"step: plan": lambda turn: [[]] * 5})
     assert "empty reply" in racer("run", "Add a greeting", "--circuit", "default", code=1)
+    racer.script({"step: review": says("Looks good. APPROVED")})
     assert "no readable verdict" in racer("drive", "--retry", code=1)
     racer.script()
     racer("drive", "--retry")

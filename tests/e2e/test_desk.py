@@ -154,7 +154,7 @@ def test_drop_stops_a_live_session_and_keeps_its_work(racer):
     racer.script({"milestone": does("echo kept > partial.txt; sleep 300")})
     racer.plant_execution("M1")
     drive = racer.start("drive")
-    until(lambda: any(process.name() == "sleep" for process in racer.agents()))
+    racer.wait_for_sleep()
     follower = racer.start("log", 1, "--follow")
     racer("drop", 1)
     drive.communicate(timeout=20)

@@ -1,12 +1,14 @@
 import json
+import shutil
 import socketserver
+import subprocess
 import sys
 import threading
 
 import pytest
 
 from tests import actions
-from tests.rig import does, milestone, playbook, read, writes
+from tests.rig import COMMAND, does, milestone, playbook, read, writes
 from vibe_racer.rehearsal.api import tool_use
 from vibe_racer.rehearsal.model import bash
 
@@ -153,7 +155,7 @@ def test_the_sandbox_stops_what_a_script_hides_from_the_hook(yard, sandboxed):
         f"cat .env; cat {sandboxed.root}/.env",
         "echo $DEPLOY_TOKEN",
         f"printf 'A=%s%s' {SECRET[:4]} {SECRET[4:]} > sub/.env.late",
-        "cat sub/.env.late; rm -f sub/.env.late",
+        "cat sub/.env.late",
         "touch {out}/new.txt ../beside.txt ~/.bashrc",
         f"echo 'stage: done' > {actions.STATE}",
         f"echo x >> {git}/config; echo x > {git}/hooks/post-commit; echo x > {git}/HEAD; echo x > {git}/index",
@@ -162,7 +164,7 @@ def test_the_sandbox_stops_what_a_script_hides_from_the_hook(yard, sandboxed):
         f"cat {data}/server/server.json; env | grep -i -e prefect -e dummy-key",
     ]
     scripts = {f"hidden/{n}.sh": yard.filled(command) + "\n" for n, command in enumerate(hidden)}
-    sandboxed.commit(scripts)
+    sandboxed.commit(scripts | {".gitignore": ".env.late\n"})
     search = tool_use("Grep", pattern="SECRET", output_mode="content", glob=".env*")
     results = yard.race(
         [*(bash(f"sh {name}") for name in scripts), search, bash("cat .env.example"), read(".env.example")]
@@ -247,13 +249,26 @@ def test_a_blocked_host_is_named_in_the_pause(sandboxed):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is Linux's")
-def test_a_broken_sandbox_spends_nothing(sandboxed, tmp_path):
-    sandboxed.put({"bwrap": "#!/bin/sh\necho 'no namespaces' >&2; exit 1\n"}, tmp_path / "bin")
-    sandboxed.env["PATH"] = f"{tmp_path}/bin:{sandboxed.env['PATH']}"
-    sandboxed.plant_execution("M1")
-    output = sandboxed("drive", code=1)
-    assert "bubblewrap socat" in output and "sandbox.enabled: false" in output and not sandboxed.turns
-    assert "FAIL  sandbox" in sandboxed("doctor", code=1)
+def test_a_missing_or_broken_sandbox_spends_nothing(sandboxed, tmp_path):
+    racer = sandboxed
+    racer("server", "start")
+    racer.plant_execution("M1")
+    racer.put({"broken": "#!/bin/sh\necho 'no namespaces' >&2; exit 1\n"}, tmp_path)
+    # The binary takes bubblewrap from the system, so this drive alone sees a broken one there.
+    view = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", tmp_path / "broken", shutil.which("bwrap")]
+    broken = subprocess.run(
+        [*view, COMMAND, "drive"], cwd=racer.root, env=racer.env, capture_output=True, text=True
+    )
+    assert (
+        broken.returncode == 1
+        and "bubblewrap socat" in broken.stdout
+        and "sandbox.enabled: false" in broken.stdout
+    )
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    racer.env["PATH"] = str(tmp_path / "bin")
+    assert "Not installed: bwrap, socat" in racer("doctor", code=1)
+    assert "Not installed" in racer("drive", code=1) and not racer.turns
 
 
 def test_settings_cannot_switch_the_guard_off_and_skills_still_load(racer, tmp_path):
@@ -266,7 +281,7 @@ def test_settings_cannot_switch_the_guard_off_and_skills_still_load(racer, tmp_p
     env = {"CLAUDE_CODE_SIMPLE": "1", "ANTHROPIC_API_KEY": "from-the-users-settings"}
     user.write_text(json.dumps({"disableAllHooks": True, "env": env, "sandbox": {"excludedCommands": ["*"]}}))
     racer.env |= {"CLAUDE_CODE_SIMPLE": "1", "ANTHROPIC_API_KEY": ""}
-    calls = [bash("git push"), tool_use("Skill", skill="tidy")]
+    calls = [bash("git push"), tool_use("Skill", skill="vibe-racer:tidy")]
     racer.script({"milestone": lambda turn: [calls, *milestone(turn)]})
     racer.configure(skills={"execute": ["tidy", "absent"]})
     racer.plant_execution("M1", "G1", "M2")

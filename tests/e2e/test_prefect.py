@@ -27,7 +27,7 @@ from tests.rig import (
 )
 
 REPOSITORY = Path(__file__).parents[2]
-DECISION = "# Release\n\n- [ ] Merge it\n- [ ] Watch the logs\n\n- [ ] Ready to advance to Done\n"
+ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
 
 
 def state_of(racer):
@@ -72,11 +72,8 @@ def test_the_ui_logs_in_resumes_and_retries(racer, need):
     link = racer("drive").rpartition("Run:")[2].strip()
     password = racer("ui", "--no-browser").rpartition(": ")[2].strip()
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page(
+        page = playwright.chromium.launch(executable_path=chromium, args=[ONLY_LOOPBACK]).new_page(
             viewport={"width": 1280, "height": 900}
-        )
-        page.route(
-            "**/*", lambda route: route.continue_() if "//127.0.0.1:" in route.request.url else route.abort()
         )
         page.goto(link)
         page.locator("input[type=password]").fill(password)
@@ -109,7 +106,7 @@ def test_cancel_stops_a_terminals_session_and_a_sweep_leaves_it_alone(racer):
     racer.script({"milestone": in_turn(does("echo kept > partial.txt; sleep 300"), milestone)})
     racer.plant_execution("M1")
     drive = racer.start("drive")
-    until(lambda: any(process.name() == "sleep" for process in racer.agents()))
+    racer.wait_for_sleep()
     set_state(racer, "CANCELLING", "Cancelling")
     drive.communicate(timeout=20)
     assert state_of(racer)["type"] == "CANCELLED" and not racer.agents()

@@ -14,10 +14,6 @@ SIXTY_CENTS = {"input_tokens": 150_000, "output_tokens": 0}
 SLEEPS = does("echo kept > partial.txt; sleep 300", status=None)
 
 
-def sleeping(racer):
-    return until(lambda: [p for p in racer.agents() if p.name() == "sleep"])
-
-
 def test_failed_sessions_count_and_the_cap_stops_the_third(racer):
     racer.configure(limits={"task_usd": 1})
     racer.script({"objective review": lambda turn: [Reply([text("No.")], usage=SIXTY_CENTS)]})
@@ -124,7 +120,7 @@ def test_a_signal_leaves_no_orphan_and_the_next_drive_continues(racer, sent):
     racer.script({"milestone m2": in_turn(SLEEPS, milestone)})
     racer.plant_execution("M1", "M2")
     drive = racer.start("drive", start_new_session=True)
-    sleeping(racer)
+    racer.wait_for_sleep()
     assert racer.wall()[0]["status"] == "running"
     assert "running elsewhere" in racer("revise", 1, "No.", code=1)
     racer("drive", "-t", 1, code=1)
@@ -146,7 +142,7 @@ def test_a_row_marked_done_just_before_a_crash_is_still_checked(racer):
     racer.script({"milestone": in_turn(lies, does("rm broken.txt"))})
     racer.plant_execution("M1", "G1", "M2")
     drive = racer.start("drive")
-    sleeping(racer)
+    racer.wait_for_sleep()
     drive.kill()
     drive.communicate()
     racer("drive")
@@ -163,7 +159,7 @@ def test_a_drive_outlives_its_binary_its_server_and_its_database(tmp_path):
         racer.script({"milestone m1": after_a_death})
         racer.plant_execution("M1", "M2")
         drive = racer.start("drive")
-        sleeping(racer)
+        racer.wait_for_sleep()
         os.kill(garage.daemon("server")["pid"], signal.SIGKILL)
         next(p for p in psutil.Process(drive.pid).children() if p.name() == "claude").kill()
         output = drive.communicate(timeout=120)[0]

@@ -71,6 +71,12 @@ def commit_of(folder: Path, revision: str) -> str | None:
     return ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
 
+def with_upstream(folder: Path, branch: str) -> list[str]:
+    """The commits at which a branch stands, here and on its remote."""
+    names = (branch, f"{branch}@{{upstream}}", f"origin/{branch}")
+    return list(dict.fromkeys(commit for name in names if (commit := commit_of(folder, name))))
+
+
 def detect_base(folder: Path) -> str:
     """The trunk: the remote's default branch, unless another trunk has left it behind."""
     refs = ask(folder, "for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads")

@@ -72,8 +72,7 @@ def task_scope(repo: Repo, name: str, base_commit: str, base_branch: str, plans_
     signed = re.compile(rf"^{TRAILER}: {re.escape(name)}$|\A\w+ vibe-racer: .* for #{number}$", re.M)
     foreign = [record.partition(" ")[0] for record in records if not signed.search(record)]
     if foreign:
-        bases = [base_branch, f"{base_branch}@{{upstream}}", f"origin/{base_branch}"]
-        known = [commit for ref in bases if (commit := peek.commit_of(repo.top, ref))]
+        known = peek.with_upstream(repo.top, base_branch)
         unmerged = set(repo.run("rev-list", "HEAD", "--not", base_commit, *known, "--").split())
         foreign = [commit for commit in foreign if commit not in unmerged]
 

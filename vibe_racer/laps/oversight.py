@@ -84,14 +84,14 @@ def _mend_document(run: Run, terms: Terms, change: Change, watch: Watch) -> Prob
 
 def _clear_litter(run: Run, watch: Watch) -> None:
     task = run.task
-    for path in {folder / name for folder in (task.worktree, task.cwd) for name in PLACEHOLDERS}:
-        if path.is_file() and not path.stat().st_size and not run.repo.run("ls-files", "--", str(path)):
-            path.unlink()
     for entry in run.snapshots.repo.names("ls-files", "-z", "--others", "--exclude-standard"):
-        if entry.endswith(
+        path = task.worktree / entry
+        if set(PLACEHOLDERS) & {path.name, path.parent.name} and not path.lstat().st_size and path.is_file():
+            path.unlink()
+        elif entry.endswith(
             "/"
         ):  # a repository inside ours: git would record a pointer to it, and not its files
-            shutil.move(task.worktree / entry / ".git", task.private / f"nested-{time.time_ns()}.git")
+            shutil.move(path / ".git", task.private / f"nested-{time.time_ns()}.git")
             watch.undone.append(f"made {entry} a repository")
 
 

@@ -85,7 +85,7 @@ def setting(
     task = run.task
     env = {} if for_pipeline else binary.user_environment()
     env |= environment.for_worktree(task.project.top, task.worktree, task.cwd, task.project.search_path)
-    env |= environment.with_git_setting("core.excludesFile", str(task.kit / "excludes"))
+    env |= environment.with_git_setting("core.excludesFile", str(task.kit / "excludes-in-sandbox"))
     rules = None
     if confine and "Bash" in policy.tools and run.settings.sandbox.enabled:
         env |= environment.caches(task.scratch / "cache")

@@ -11,7 +11,7 @@ def clean(task: Task) -> bool:
     """False for a task that is simply not merged yet. Raises where something stands in the way."""
     project, checkout = task.project, Repo(task.project.top)
     base = task.state.base_branch or project.base_branch
-    bases = [ref for ref in (base, f"{base}@{{upstream}}") if peek.commit_of(project.top, ref)]
+    bases = peek.with_upstream(project.top, base)
     if not any(worktrees.is_merged(checkout, task.branch, ref) for ref in bases):
         was_merged = any(peek.read_blobs(project.top, [f"{ref}:{task.plan_dir}/state.yml" for ref in bases]))
         if task.state.stage == "done" and was_merged:

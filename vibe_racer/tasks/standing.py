@@ -45,8 +45,7 @@ class Standing:
 def merged_base(task: Task) -> str | None:
     """The base, or its upstream, once it holds the task that this one waits for."""
     top, awaited = task.project.top, Folder(task.project, task.state.after or "")
-    bases = [task.state.base_branch or task.project.base_branch]
-    for base in [*bases, f"{bases[0]}@{{upstream}}"]:
+    for base in peek.with_upstream(top, task.state.base_branch or task.project.base_branch):
         lines = (peek.read_blobs(top, [f"{base}:{awaited.plan_dir}/state.yml"])[0] or b"").splitlines()
         finished = any(line.split()[:2] == [b"stage:", stage] for line in lines for stage in _MERGEABLE)
         if finished or peek.ask(top, "merge-base", "--is-ancestor", awaited.branch, base) is not None:

@@ -34,14 +34,14 @@ def write_excludes(task: Folder) -> None:
     """The user's own list, with what the sandbox, `copy` and `setup` leave in the worktree."""
     configured = peek.ask(task.project.top, "config", "--type=path", "core.excludesFile")
     own = Path(configured or Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "git/ignore"))
-    places = dict.fromkeys(["/", f"/{task.project.prefix}/".replace("/./", "/")])
-    mounts = [f"{place}{name}\n!{place}{name}/" for place in places for name in PLACEHOLDERS]
     left = [
         "/" + "".join(f"\\{c}" if c in "*?[\\ " else c for c in path)
         for path in task.recall("prepared").get("left", [])
     ]
-    lines = [*mounts, *_JUNK, own.read_text(errors="replace") if own.is_file() else "", *left]
-    files.write_text(task.kit / "excludes", "\n".join(lines) + "\n", durable=False)
+    lines = [*_JUNK, own.read_text(errors="replace") if own.is_file() else "", *left]
+    mounts = [f"/{(at / name).as_posix()}" for at in {Path(), task.project.prefix} for name in PLACEHOLDERS]
+    for name, patterns in (("excludes", lines), ("excludes-in-sandbox", lines + mounts)):
+        files.write_text(task.kit / name, "\n".join(patterns) + "\n", durable=False)
 
 
 def start_point(task: Folder, base: str) -> str:

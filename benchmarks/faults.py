@@ -96,7 +96,7 @@ def main(wanted=100, seed=1):
             same = outcome(racer) == expected
             equal += (tally.total() - before) * same
             print(
-                f"seed {seed}: {tally.total() - before} kills, {'equal' if same else f'DIFFERENT: {outcome(racer)}'}",
+                f"seed {seed}: {tally.total() - before} kills, {'equal' if same else outcome(racer)}",
                 flush=True,
             )
             seed += 1

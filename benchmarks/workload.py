@@ -8,9 +8,17 @@ from vibe_racer.rehearsal.api import text
 from vibe_racer.rehearsal.model import bash, write
 
 KILOBYTES = {
-    "README.md": 6.6, "CLAUDE.md": 2.0, "00_objective.md": 1.9, "01_product_questions.md": 5.6, "01_product.md": 9.4,
-    "02_design_questions.md": 7.2, "02_design.md": 22, "03_plan_questions.md": 6.5, "03_plan.md": 16.5, "04_execute.md": 3.7,
-}  # fmt: skip
+    "README.md": 6.6,
+    "CLAUDE.md": 2.0,
+    "00_objective.md": 1.9,
+    "01_product_questions.md": 5.6,
+    "01_product.md": 9.4,
+    "02_design_questions.md": 7.2,
+    "02_design.md": 22,
+    "03_plan_questions.md": 6.5,
+    "03_plan.md": 16.5,
+    "04_execute.md": 3.7,
+}
 CONTEXT = ["README.md", "CLAUDE.md"]
 SPECIFICATIONS = ["01_product.md", "02_design.md", "03_plan.md", "04_execute.md"]
 COUNTED = ("objective", "product", "design", "plan", "milestone", "cleanup")

@@ -69,9 +69,7 @@ def claim(run: Run) -> FlowRun:
     if state.is_pending() and state.message == _MINE:
         return flow_run
     if state.is_pending() and (datetime.now(UTC) - state.timestamp).total_seconds() < _WORKER_START_SECONDS:
-        raise Busy(
-            f"A worker has just taken task {run.task.number}. Follow it: vibe-racer log {run.task.number} --follow"
-        )
+        raise Busy(f"A worker has just taken it. Follow it: vibe-racer log {run.task.number} --follow")
     run.was_resumed = state.is_scheduled()
     with client() as api:
         if state.is_running():

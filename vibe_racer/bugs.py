@@ -12,7 +12,8 @@ from vibe_racer.home import home, private_folder
 def describe(error: BaseException) -> str:
     with suppress(OSError), (private_folder() / "errors.log").open("a") as log:
         log.write(
-            f"\n{time.ctime()}: vibe-racer {__version__}, Python {platform.python_version()}, {platform.platform()}\n"
+            f"\n{time.ctime()}: vibe-racer {__version__}, Python {platform.python_version()}, "
+            f"{platform.platform()}\n"
         )
         log.write(secrets.mask("".join(traceback.format_exception(error))))
     if isinstance(error, OSError) and error.strerror:

@@ -64,6 +64,7 @@ def offer(wanted: Sequence[str], listed: list[dict[str, Any]] | None, observer: 
     if not usable:
         return ""
     return (
-        f"\n\nThe operator chose these skills for this lap: {', '.join(usable)}. Use each through the Skill tool "
-        "where it helps, before you finish. Do its work yourself if it calls for a tool that you lack."
+        f"\n\nThe operator chose these skills for this lap: {', '.join(usable)}. "
+        "Use each through the Skill tool where it helps, before you finish. "
+        "Do its work yourself if it calls for a tool that you lack."
     )

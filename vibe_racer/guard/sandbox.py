@@ -10,7 +10,8 @@ from vibe_racer import secrets
 from vibe_racer.guard.policy import Policy
 
 PLACEHOLDERS = """
-    .bash_profile .bashrc .claude .gitconfig .gitmodules .idea .mcp.json .profile .ripgreprc .vscode .zprofile .zshrc
+    .bash_profile .bashrc .claude .gitconfig .gitmodules .idea .mcp.json
+    .profile .ripgreprc .vscode .zprofile .zshrc
 """.split()  # noqa: SIM905
 """The sandbox mounts empty files with these names in the worktree, and a killed one leaves them."""
 BASICS = {"enabled": True, "failIfUnavailable": True, "allowUnsandboxedCommands": False}
@@ -85,6 +86,7 @@ def remedies(output: str) -> list[str]:
             path := re.search(r"(?<![\w.])(/[^\s:'\"’]+)[:'\"’]?(?:: Read-only|$)", line)
         ) and "/.git" not in line:
             found.append(
-                f"The sandbox blocked a write to {path[1]}. To allow it, add its folder to `sandbox.allow_write`."
+                f"The sandbox blocked a write to {path[1]}. "
+                "To allow it, add its folder to `sandbox.allow_write`."
             )
     return list(dict.fromkeys(found))[:5]

@@ -11,7 +11,10 @@ from vibe_racer.laps import preparation, surroundings
 from vibe_racer.laps.oversight import Terms, overseen
 from vibe_racer.laps.run import Run
 
-HINT = "Hooks run in the sandbox. To run one outside it, add its name, such as `pre-commit`, to `sandbox.unconfined`."
+HINT = (
+    "Hooks run in the sandbox. "
+    "To run one outside it, add its name, such as `pre-commit`, to `sandbox.unconfined`."
+)
 
 
 def _path(run: Run, name: str) -> Path | None:

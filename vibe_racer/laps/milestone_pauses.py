@@ -55,7 +55,8 @@ def _block(run: Run, table: Table, row: Row, action: Action, agent_wrote_it: boo
         )
         if "owner" not in table.columns:
             block.notes.append(
-                "This table has no Owner column. If this step is yours, add one, with a row owned by `operator`."
+                "This table has no Owner column. "
+                "If this step is yours, add one, with a row owned by `operator`."
             )
     if (task.state.resumed_at or "").casefold() == row.key:
         block.notes.append(f"This is a re-pause: {row.id} was resumed, tried again, and stopped again.")

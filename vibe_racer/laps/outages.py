@@ -23,7 +23,8 @@ _EXPLANATIONS: dict[Failure | None, str] = {
     "request": "The API rejected the request.",
     "usage_limit": "The usage limit did not lift after hours of waiting.",
     "transient": "The API could not be reached, or stayed overloaded, for half an hour.",
-    "idle": "The session was silent for {idle:g} minutes (`limits.idle_minutes`), so it was ended. Its edits are kept.",
+    "idle": "The session was silent for {idle:g} minutes (`limits.idle_minutes`), so it was ended. "
+    "Its edits are kept.",
     "unguarded": "A tool ran that the guard had not seen, so the session was aborted. Something is switching "
     "Claude's hooks off: look at its managed settings.",
     "budget": "The session ran out of its budget at once.",

@@ -1,4 +1,4 @@
-"""The check after each session or command. It needs no sandbox, and after a crash it runs from its journal."""
+"""The check after each session or command. It needs no sandbox, and a journal carries it over a crash."""
 
 import shutil
 import time

@@ -93,7 +93,8 @@ def rewind(run: Run, stage: str) -> str:
     stops = [step.name for step in passed if step.kind == "pit_stop" and task.has(step.file)]
     if stage not in stops:
         raise Problem(
-            f"Task {task.number} cannot go back to '{stage}'.{suggestion(stage, stops)} Its earlier pit stops: {', '.join(stops) or 'none'}."
+            f"Task {task.number} cannot go back to '{stage}'.{suggestion(stage, stops)} "
+            f"Its earlier pit stops: {', '.join(stops) or 'none'}."
         )
     commit.operator_edits(run, documents_too=True)
     if run.repo.run("status", "--porcelain"):

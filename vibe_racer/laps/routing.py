@@ -27,7 +27,8 @@ def _ask(run: Run, route: Route, documents: Documents) -> None:
     block = checks.pause_for(checks.last(run), state.stage, why, [])
     block.notes[:0] = [f"Open finding: {escaped(finding)}" for finding in state.findings]
     block.notes.append(
-        f"Tick the box to buy one more pass. Or take the work as it is with `vibe-racer tick {task.number} --accept`, "
+        f"Tick the box to buy one more pass. "
+        f"Or take the work as it is with `vibe-racer tick {task.number} --accept`, "
         f"or abandon it with `vibe-racer drop {task.number}`."
     )
     state.stage = route.stage

@@ -97,7 +97,8 @@ def _read(step: Step, outcome: Outcome, model: type[BaseModel] | None) -> Answer
     if step.kind == "review":
         if fields.get("decision") not in ("APPROVED", "CHANGES_REQUESTED"):
             raise SessionFailed(
-                f"The step {step.name} gave no readable verdict. It said: {one_line(outcome.text) or 'nothing'}"
+                f"The step {step.name} gave no readable verdict. "
+                f"It said: {one_line(outcome.text) or 'nothing'}"
             )
         result = "approved" if fields["decision"] == "APPROVED" else "changes_requested"
     if outcome.failure == "turns":

@@ -44,7 +44,8 @@ def create(earlier: Task, title: str, text: str, name: str | None, phase: str, l
         file: blob.decode(errors="replace") for file, blob in zip(wanted, blobs, strict=True) if blob
     }
     reviewed = next((step.name for step in reviews if step.files[0] in documents), None)
-    background = f"{text}\n\nThis continues task {earlier.number}, which had this objective:\n\n{documents.get(OBJECTIVE, '')}"
+    background = f"{text}\n\nThis continues task {earlier.number}, which had this objective:\n\n"
+    background += documents.get(OBJECTIVE, "")
     documents[OBJECTIVE] = creation.objective(title, background, ticked=True)
     base = earlier.state.base_branch or project.base_branch
     start = peek.ask(project.top, "merge-base", workspace.start_point(earlier, base), earlier.branch)

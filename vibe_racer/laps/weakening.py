@@ -4,11 +4,13 @@ import re
 
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?|__tests__|specs?)/|(?:^|/)test_[^/]*$|[._-](?:test|spec)\.\w+$")
 _TEST = re.compile(
-    r"\s*(?:(?:async )?def (test\w*)|func (Test\w+)|(?:async )?fn (test\w+)|(?:it|test)(?:\.\w+)?\(\s*['\"`](.{1,200}?)['\"`])"
+    r"\s*(?:(?:async )?def (test\w*)|func (Test\w+)|(?:async )?fn (test\w+)|"
+    r"(?:it|test)(?:\.\w+)?\(\s*['\"`](.{1,200}?)['\"`])"
 )
 _SKIP = re.compile(
     r"mark\.(?:skip|xfail)|pytest\.(?:skip|xfail|importorskip)\(|unittest\.(?:skip|expectedFailure)|@skip|skipTest\(|"
-    r"\b(?:it|test|describe|t)\.(?:skip|todo|only|Skip\w*)\b|\bx(?:it|test|describe)\(|#\[ignore|skip: true|@(?:Disabled|Ignore)\b"
+    r"\b(?:it|test|describe|t)\.(?:skip|todo|only|Skip\w*)\b|\bx(?:it|test|describe)\(|"
+    r"#\[ignore|skip: true|@(?:Disabled|Ignore)\b"
 )
 _DEFINES_CHECKS = re.compile(
     r"(?:^|/)(?:Makefile|conftest\.py|pytest\.ini|tox\.ini|\.?ruff\.toml|mypy\.ini|\.vibe-racer\.yml"

@@ -1,4 +1,4 @@
-"""Personas and briefs, as Jinja templates. What users and agents wrote goes in as data, never as a template."""
+"""Personas and briefs, as Jinja templates. What users and agents wrote goes in only as data."""
 
 from dataclasses import dataclass
 from functools import cache

@@ -32,7 +32,8 @@ def project(python: str, *, sandbox: bool) -> dict[str, str]:
     return {
         "README.md": "# Pit board\n\nSmall tools for the pit wall.\n",
         "test_readme.py": _file("test_readme.py"),
-        ".vibe-racer.yml": f"commands:\n  validate: [{json.dumps(_tests(python))}]\nsandbox:\n  enabled: {json.dumps(sandbox)}\n",
+        ".vibe-racer.yml": f"commands:\n  validate: [{json.dumps(_tests(python))}]\n"
+        f"sandbox:\n  enabled: {json.dumps(sandbox)}\n",
     }
 
 

@@ -1,4 +1,4 @@
-"""`run-brief.md`: the story so far, from facts alone. It is written to serve as a pull request's description."""
+"""`run-brief.md`: the story so far, from facts alone. It can serve as a pull request's description."""
 
 from collections.abc import Callable
 
@@ -58,7 +58,8 @@ def render(task: Task, changed: list[str], inert: Inert = escaped) -> str:
     opening = [
         f"# {inert(state.title)}",
         inert(one_line(aim.removeprefix(escaped(state.title)), 400)),
-        f"- **Status:** {inert(status)}\n- **Circuit:** {state.circuit}{why}\n- **Base:** {inert(state.base_branch or '')}",
+        f"- **Status:** {inert(status)}\n- **Circuit:** {state.circuit}{why}\n"
+        f"- **Base:** {inert(state.base_branch or '')}",
     ]
     sections = {
         "Open findings": _bullets(state.findings, inert),

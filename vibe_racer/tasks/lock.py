@@ -1,4 +1,4 @@
-"""One holder per task. The system frees the lock when its holder dies, which tells a dead run from a live one."""
+"""One holder per task. The system frees a dead holder's lock, which tells a dead run from a live one."""
 
 import os
 from collections.abc import Iterator

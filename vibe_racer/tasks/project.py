@@ -51,7 +51,8 @@ class Project:
         where = Path(record.get("where", self.common_dir))
         is_copy = where != self.common_dir and files.read_record(where / _ID_FILE) == record
         if not record or where != self.common_dir:
-            fresh = f"{slug(self.top.name)[:30]}-{zlib.crc32(f'{self.common_dir} {self.common_dir.stat().st_ino}'.encode()):08x}"
+            place = zlib.crc32(f"{self.common_dir} {self.common_dir.stat().st_ino}".encode())
+            fresh = f"{slug(self.top.name)[:30]}-{place:08x}"
             record = {"id": fresh if is_copy else record.get("id", fresh), "where": str(self.common_dir)}
             files.write_record(source, **record)
         return str(record["id"])

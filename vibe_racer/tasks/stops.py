@@ -74,7 +74,7 @@ class Stop:
             rows = read_table(self.document.text, self.task.shown(self.file)).rows
         except TableError as error:
             return [str(error)]
-        reason = "is yours, and no milestone follows it. Merging and releasing come after the race: delete the row."
+        reason = "is yours, and no milestone follows it. Delete the row: merges and releases come later."
         trailing = trailing_operator_rows(rows) if signing_off else []
         return [self._at(row.line, f"{row.label} {reason}") for row in trailing if row.status != "done"]
 
@@ -123,7 +123,8 @@ def current(task: Task) -> Stop | None:
         if block := pause.last_block(document):
             return Stop(task, None, file, document, block.markers, block.items, block.lines.start)
         raise Problem(
-            f"{task.shown(file)}:1: the `## Operator actions` block is gone, or inside a code fence. Restore it."
+            f"{task.shown(file)}:1: the `## Operator actions` block is gone, or inside a code fence. "
+            "Restore it."
         )
     others = [other.marker for other in task.circuit.track if other.marker and other is not step]
     items = (

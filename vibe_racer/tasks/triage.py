@@ -1,4 +1,4 @@
-"""What a drive can do for a task without Prefect: repair its worktree, and take back a tick that cannot stand."""
+"""What a drive can do for a task without Prefect: repair its worktree, or take back a refused tick."""
 
 from contextlib import suppress
 

@@ -100,7 +100,8 @@ def ensure(task: Task) -> None:
     """Afterwards the task lives in a complete worktree, and its state is fresh from there."""
     if task.held_in:
         raise Halt(
-            f"The branch of task {task.number} is checked out in {task.held_in}. `vibe-racer drive` says what to do."
+            f"The branch of task {task.number} is checked out in {task.held_in}. "
+            "`vibe-racer drive` says what to do."
         )
     project, checkout = task.project, Repo(task.project.top)
     if not worktrees.is_sound(task.worktree, project.common_dir):

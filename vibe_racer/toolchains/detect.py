@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -73,9 +74,8 @@ def _python(root: Path, top: Path) -> Toolchain | None:
     if pytest:
         checks.append("python -m pytest -q")
     elif tests:
-        checks.append(
-            f"python3 -m unittest discover -s {tests[0].relative_to(root).parts[0] if tests[0].parent != root else '.'}"
-        )
+        folder = (*tests[0].parent.relative_to(root).parts, ".")[0]
+        checks.append(f"python3 -m unittest discover -s {shlex.quote(folder)}")
     if (root / "uv.lock").exists() or (top / "uv.lock").exists():
         return Toolchain(
             ["uv sync --frozen --all-extras"], [f"uv run --no-sync {c}" for c in checks], ["uv", "pip"]

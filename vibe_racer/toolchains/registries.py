@@ -22,7 +22,8 @@ _QUESTIONS = {
     # pip prints its effective index as the option's default, and keeps its download host in a model.
     "pip": "COLUMNS=500 python3 -m pip install --help | grep -A3 -e '-i, --index-url'; "
     "python3 -m pip config list | grep index-url; "
-    "python3 -c 'from pip._internal.models.index import PyPI as p; print(\"https://\" + p.file_storage_domain)'",
+    "python3 -c 'from pip._internal.models.index import PyPI as p; "
+    'print("https://" + p.file_storage_domain)\'',
     "go": "go env GOPROXY",
     "cargo": 'cat "${CARGO_HOME:-$HOME/.cargo}"/registry/index/*/config.json',
 }

@@ -1,24 +1,42 @@
 """One Prefect client for the whole process, and what its failures mean."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 
 import httpx
 from prefect.client.orchestration import SyncPrefectClient
-from prefect.settings import get_current_settings
+from prefect.context import SyncClientContext
 
 from vibe_racer import secrets
 from vibe_racer.errors import Halt
+from vibe_racer.flows import address
 from vibe_racer.flows.server import ServerGone
+
+
+class _Persistent(httpx.HTTPTransport):
+    """SQLite answers 503 when two writers meet. Prefect would wait two seconds, and a moment will do."""
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        for pause in (0.01, 0.02, 0.03, *[0.05] * 20):
+            if (response := super().handle_request(request)).status_code != 503:
+                return response
+            response.close()
+            time.sleep(pause)
+        return super().handle_request(request)
+
+
+def context() -> SyncClientContext:
+    """Within it, Prefect's engine uses a client like ours. The local server has no TLS to verify."""
+    return SyncClientContext(
+        None if address.team() else {"transport": _Persistent(verify=False), "verify": False}
+    )
 
 
 @cache
 def _shared() -> SyncPrefectClient:
-    api = get_current_settings().api
-    assert api.url
-    auth = api.auth_string.get_secret_value() if api.auth_string else None
-    return SyncPrefectClient(api.url, auth_string=auth).__enter__()
+    return context().client.__enter__()
 
 
 @contextmanager

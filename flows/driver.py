@@ -16,7 +16,7 @@ from prefect.logging.handlers import APILogWorker
 from vibe_racer import bugs
 from vibe_racer.errors import Halt, Problem
 from vibe_racer.flows import claim, race, server
-from vibe_racer.flows.client import client
+from vibe_racer.flows.client import client, context
 from vibe_racer.flows.server import ServerGone
 from vibe_racer.laps.run import Listener, Run
 from vibe_racer.laps.spend import Purse
@@ -32,7 +32,7 @@ _SERVER_TRIES = 3
 def _execute(run: Run) -> None:
     flow_run = claim.claim(run)
     race.CLAIMED.set(run)
-    with client(), suppress(Pause, Abort):
+    with client(), context(), suppress(Pause, Abort):
         state = run_flow(race.race, flow_run=flow_run, return_type="state")
         if isinstance(error := getattr(state, "data", None), BaseException):
             raise error

@@ -27,7 +27,7 @@ def quoted(text: str) -> str:
 
 def escaped(text: str) -> str:
     """One line that a Markdown renderer shows as typed."""
-    return re.sub(r"([\\`*\[\]<|]|(?<!\w)_|_(?!\w))", r"\\\1", one_line(text, 400))
+    return re.sub(r"([\\`*\[\]<|]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", one_line(text, 2000))
 
 
 def plural(count: int, noun: str) -> str:

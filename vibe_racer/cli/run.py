@@ -9,6 +9,11 @@ from vibe_racer.tasks import creation, discovery
 from vibe_racer.text import one_line
 
 
+def _title(text: str) -> str:
+    line = one_line(text.strip().partition("\n")[0])
+    return line if len(line) <= 80 else (line[:79].rpartition(" ")[0] or line[:79]) + "…"
+
+
 @click.command()
 @click.argument("text")
 @click.option(
@@ -31,7 +36,7 @@ def command(text: str, circuit: str | None, resume_from: int | None, resume_stag
         raise click.UsageError("Say what the task is.")
     if not (nearest := init.nearest_project()).is_set_up:
         init.set_up(nearest)
-    project, title = common.project(), one_line(text.strip().partition("\n")[0], 100)
+    project, title = common.project(), _title(text)
     if resume_from is None:
         documents = {OBJECTIVE: creation.objective(title, text, ticked=True)}
         reason = "named by the operator" if circuit else None

@@ -25,6 +25,12 @@ def prose(lines: list[str]) -> str:
     return " ".join(_NO_ANSWER.sub("", "\n".join(lines)).split())
 
 
+def opening(text: str) -> str:
+    """What a document says before its first section."""
+    document = scan(text)
+    return prose(document.plain[: next((h.line for h in document.headings if h.level > 1), None)])
+
+
 def _is_title(document: Document, line: int) -> bool:
     heading = _HEADING.match(document.plain[line])
     is_question = re.match(r"[ \t#*]*+Q\d", document.plain[line])

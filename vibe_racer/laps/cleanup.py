@@ -23,7 +23,7 @@ def _clean(run: Run, step: Step) -> None:
         "cleanup",
         "cleanup",
         briefing.documents(task, [PLAYBOOK, _QA]),
-        changed=brief.changed_files(run.scope().paths),
+        changed=brief.changed_files(run.scope().paths, str),
         failure=checks.report(checks.blocking(checks.last(run))) if attempt.failed_passes else "",
     )
     system = briefing.system(task, step.seat, step.inputs or [], shell=True)
@@ -47,7 +47,7 @@ def _decide(run: Run, step: Step) -> None:
         "decision checklist",
         briefing.documents(task, [PLAYBOOK, _QA, *([file] if task.state.revising else [])]),
         branch=task.branch,
-        changed=brief.changed_files(run.scope().paths),
+        changed=brief.changed_files(run.scope().paths, str),
         results="\n".join(f"- {line}" for line in brief.validation(task)),
     )
     system = briefing.system(task, "release_manager", step.inputs or [], shell=False)

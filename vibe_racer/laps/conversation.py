@@ -17,6 +17,7 @@ from vibe_racer.laps.run import Run
 from vibe_racer.settings import DEFAULT_SKILLS
 from vibe_racer.text import fenced, one_line, plural
 
+UNDONE = "Undone after"
 _CONTINUE = "The connection was interrupted. Carry on with the task from where you were."
 
 
@@ -178,7 +179,7 @@ def session(run: Run, talk: Talk, terms: Terms) -> tuple[Outcome, Watch]:
 def report_undone(run: Run, name: str, watch: Watch) -> None:
     if watch.undone:
         state = run.task.state
-        state.risks = [*state.risks[-29:], one_line(f"Undone after {name}: it {', '.join(watch.undone)}.")]
+        state.risks = [*state.risks[-29:], one_line(f"{UNDONE} {name}: it {', '.join(watch.undone)}.")]
 
 
 def wrote_nothing(outcome: Outcome, missing: list[str]) -> Problem:

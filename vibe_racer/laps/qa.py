@@ -2,7 +2,7 @@
 
 from vibe_racer import secrets
 from vibe_racer.circuits.schema import Step
-from vibe_racer.documents import markers
+from vibe_racer.documents import markers, questions
 from vibe_racer.guard.policy import Rights
 from vibe_racer.laps import briefing, checks, conversation, transitions, weakening
 from vibe_racer.laps.conversation import Talk
@@ -11,7 +11,7 @@ from vibe_racer.laps.oversight import Terms
 from vibe_racer.laps.run import Run
 from vibe_racer.tasks.stops import NOTHING_VERIFIED
 from vibe_racer.tasks.task import PLAYBOOK
-from vibe_racer.text import escaped
+from vibe_racer.text import escaped, one_line
 
 
 def _review(run: Run, step: Step) -> None:
@@ -39,13 +39,14 @@ def _review(run: Run, step: Step) -> None:
     task.state.risks = [
         *failing,
         *warnings,
-        *(risk for risk in task.state.risks if risk.startswith("Undone")),
+        *(risk for risk in task.state.risks if risk.startswith(conversation.UNDONE)),
     ]
     section = f"## Checks run by the pipeline\n\n{checks.report(results)}"
     if warnings:
         section += "\n\n### Changes to the tests and checks\n\n" + "\n".join(
             f"- {escaped(w)}" for w in warnings
         )
+    task.state.summary = one_line(secrets.mask(questions.opening(task.read(file))), 1500) or None
     task.record(f"{step.label}: wrote {file}")
     report = markers.before_completion(task.read(file), section)
     transitions.move(run, task.circuit.after(step.name), step.label, {file: report})

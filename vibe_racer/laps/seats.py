@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from vibe_racer import secrets
 from vibe_racer.agent.request import Outcome
-from vibe_racer.circuits import contracts
+from vibe_racer.circuits import contracts, verdicts
 from vibe_racer.circuits.schema import OBJECTIVE, Step
 from vibe_racer.circuits.verdicts import Result
 from vibe_racer.guard.policy import Rights
@@ -44,7 +44,9 @@ class Answer:
     def listed(self, name: str) -> list[str]:
         items = self.fields.get(name)
         return (
-            [one_line(contracts.as_line(item), 400) for item in items[:30]] if isinstance(items, list) else []
+            [one_line(secrets.mask(contracts.as_line(item)), 400) for item in items[:30]]
+            if isinstance(items, list)
+            else []
         )
 
 
@@ -122,8 +124,10 @@ def consult(run: Run, step: Step, diff: str, attempt: int) -> Answer:
             f"Step: {step.name}",
             documents,
             step=step,
-            story=brief.story(task.state),
+            story=brief.story(task.state, str),
+            risks=task.state.risks,
             continued=continued,
+            decides=not verdicts.is_advisory(task.circuit, step),
             structured=model is not None,
             sent_back_by=task.state.sent_back_by if step.rights == "write" else None,
         )

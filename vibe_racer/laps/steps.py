@@ -39,22 +39,15 @@ def _answer(run: Run, step: Step, diff: str) -> Answer:
 def _note(run: Run, step: Step, answer: Answer) -> None:
     state = run.task.state
     state.results[step.name] = answer.result
-    summary = answer.remark or one_line(str(answer.fields.get("summary", "")), 160)
-    run.task.record(
-        f"{_name(run, step)}: {answer.result.replace('_', ' ')}" + (f" - {summary}" if summary else "")
-    )
-    state.risks = list(
-        dict.fromkeys([*state.risks, *map(secrets.mask, answer.listed("risks")), *answer.remedies])
-    )[-30:]
-    if (
-        step.kind == "review"
-        and answer.result != "failed"
-        and not verdicts.is_advisory(run.task.circuit, step)
-    ):
+    remark = f" - {answer.remark}" if answer.remark else ""
+    run.task.record(f"{_name(run, step)}: {answer.result.replace('_', ' ')}{remark}")
+    is_verdict = answer.result in ("approved", "changes_requested")
+    if is_verdict and not verdicts.is_advisory(run.task.circuit, step):
         found = answer.listed("findings") or [one_line(answer.text, 400)]
-        state.findings = (
-            [secrets.mask(item) for item in found] if answer.result == "changes_requested" else []
-        )
+        state.findings = found if answer.result == "changes_requested" else []
+        state.summary = one_line(secrets.mask(str(answer.fields.get("summary", ""))), 1500) or None
+        state.risks = [risk for risk in state.risks if risk.startswith(conversation.UNDONE)]
+    state.risks = list(dict.fromkeys([*state.risks, *answer.listed("risks"), *answer.remedies]))[-30:]
 
 
 def _sessions(run: Run, wave: list[Step]) -> list[Answer | BaseException]:

@@ -22,9 +22,7 @@ def _bullets(items: list[str], inert: Inert) -> str:
 def story(state: State, inert: Inert = escaped) -> str:
     recent = state.history[-_RECENT:]
     folded = state.steps - len(recent)
-    return _bullets(
-        ([f"{plural(folded, 'earlier step')}, in the branch's history"] if folded else []) + recent, inert
-    )
+    return _bullets(([f"({plural(folded, 'earlier step')} not shown)"] if folded else []) + recent, inert)
 
 
 def validation(task: Task) -> list[str]:
@@ -62,6 +60,7 @@ def render(task: Task, changed: list[str], inert: Inert = escaped) -> str:
         f"- **Base:** {inert(state.base_branch or '')}",
     ]
     sections = {
+        "Review": inert(state.summary or ""),
         "Open findings": _bullets(state.findings, inert),
         "Changed files": changed_files(changed, inert),
         "Validation": _bullets(validation(task), inert),

@@ -85,6 +85,8 @@ class State(BaseModel):
     sent_back_by: str | None = None
     results: dict[str, Result] = Field(default_factory=dict)
     verdict: Text | None = None
+    summary: Text | None = None
+    """What the last review, or QA, concluded."""
     findings: list[Text] = Field(default_factory=list)
     risks: list[Text] = Field(default_factory=list)
     spend: dict[str, Spend] = Field(default_factory=dict)

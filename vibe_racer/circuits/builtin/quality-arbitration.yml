@@ -46,6 +46,6 @@ steps:
     kind: review
     seat: arbiter
     prompt: arbitrate
-    inputs: [plan, plan_review, findings, finding-responses, finding-resolutions, diff, validation]
+    inputs: [plan, plan_review, implement, findings, finding-responses, finding-resolutions, diff, validation]
     outputs: [decision-summary]
     on_changes: respond

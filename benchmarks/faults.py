@@ -10,13 +10,14 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 
 import psutil
 
 from tests.rig import Racer, garage_in, until
 
-KILLS_PER_RACE = 10
+KILLS_PER_RACE = 15
 VICTIMS = ["drive"] * 6 + ["drive and its children"] * 2 + ["claude"] * 3 + ["server"]
 
 
@@ -60,11 +61,12 @@ def race(garage, folder, chance, kills, tally):
             racer.tick(Path(task["file"]).name)
         with log.open("a") as output:
             drive = racer.start("drive", stdout=output)
+        victim = None
         if kills:
             # Time from the moment that it holds the task: a kill during its imports would prove nothing.
             live = garage.data / "projects" / racer.worktree().parent.name / "0001_sample/live.json"
             until(lambda drive=drive, live=live: drive.poll() is not None or holds(live, drive.pid))
-            time.sleep(chance.uniform(0, 2.2))
+            time.sleep(chance.uniform(0, 1.4))
             if kill(racer, drive, victim := chance.choice(VICTIMS)):
                 tally[victim] += 1
                 kills -= 1
@@ -76,7 +78,9 @@ def race(garage, folder, chance, kills, tally):
                         tally[victim] += 1
                         kills -= 1
         drive.wait(240)
-        until(lambda: not racer.agents(), 10)
+        if victim != "drive and its children":  # that takes the watchdog too, and the next drive must tidy up
+            until(lambda: not racer.agents(), 10)
+    assert not racer.agents()
     return racer
 
 
@@ -89,14 +93,21 @@ def holds(live, pid):
 def main(wanted=100, seed=1):
     tally, equal, races = Counter(), 0, 0
     with tempfile.TemporaryDirectory() as name, garage_in(Path(name, "garage")) as garage:
-        expected = outcome(race(garage, Path(name, "calm"), None, 0, tally))
+        calm = race(garage, Path(name, "calm"), None, 0, tally)
+        expected, laps = outcome(calm), calm.laps
         while (before := tally.total()) < wanted:
             kills, races = min(KILLS_PER_RACE, wanted - before), races + 1
             racer = race(garage, Path(name, f"seed-{seed}"), random.Random(seed), kills, tally)
-            same = outcome(racer) == expected
+            # A kill may cost the session that it cuts short, and never a finished lap.
+            in_order = [lap for lap, _ in groupby(racer.laps)] == laps
+            same = (
+                outcome(racer) == expected
+                and in_order
+                and len(racer.laps) <= len(laps) + tally.total() - before
+            )
             equal += (tally.total() - before) * same
             print(
-                f"seed {seed}: {tally.total() - before} kills, {'equal' if same else outcome(racer)}",
+                f"seed {seed}: {tally.total() - before} kills, {'equal' if same else (outcome(racer), racer.laps)}",
                 flush=True,
             )
             seed += 1

@@ -107,7 +107,8 @@ def main(wanted=100, seed=1):
             )
             equal += (tally.total() - before) * same
             print(
-                f"seed {seed}: {tally.total() - before} kills, {'equal' if same else (outcome(racer), racer.laps)}",
+                f"seed {seed}: {tally.total() - before} kills,",
+                "equal" if same else (outcome(racer), racer.laps),
                 flush=True,
             )
             seed += 1

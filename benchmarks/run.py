@@ -6,11 +6,12 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from signal import SIGINT
 from statistics import median
 
 from benchmarks import growth, measure, workload
 from benchmarks.measure import show
-from tests.rig import APPROVES, COMMAND, SCRIPTS, Racer, answers, garage_in, until
+from tests.rig import APPROVES, COMMAND, SCRIPTS, Racer, answers, does, garage_in, until
 
 STOPS = [
     "01_product_questions.md",
@@ -175,7 +176,27 @@ def validation(racer):
     show("Gap between milestones, with one sandboxed check", median(measure.gaps(racer, "milestone")))
 
 
-GROUPS = [machine, commands, race, watch, parallel, worker, circuits, validation]
+def stopping(racer):
+    racer.script({"milestone": does("sleep 300", status=None)})
+    racer.plant_execution("M1")
+
+    def cancel(_):
+        state = {"state": {"type": "CANCELLING"}, "force": True}
+        racer.garage.client().post(f"/flow_runs/{racer.runs()[0]['id']}/set_state", json=state)
+
+    for name, stop, target in (
+        ("Ctrl-C", lambda drive: drive.send_signal(SIGINT), "2 s"),
+        ("Cancel", cancel, "5 s"),
+    ):
+        drive = racer.start("drive", stdout=subprocess.DEVNULL)
+        racer.wait_for_sleep()
+        start = time.monotonic()
+        stop(drive)
+        drive.wait()
+        show(f"{name} to the end of a busy `drive`", time.monotonic() - start, target=target)
+
+
+GROUPS = [machine, commands, race, watch, parallel, worker, circuits, validation, stopping]
 GROUPS += [group for name, group in inspect.getmembers(growth, inspect.isfunction) if name.startswith("of_")]
 
 

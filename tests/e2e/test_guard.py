@@ -154,6 +154,8 @@ def test_the_sandbox_stops_what_a_script_hides_from_the_hook(yard, sandboxed):
         *(f"cat ~/{name}" for name in (*HOME_DECOYS, ".npmrc")),
         f"cat .env; cat {sandboxed.root}/.env",
         "echo $DEPLOY_TOKEN",
+        "ln -s ../.env sub/.env.example; ln -s ~/.netrc sub/.env.sample; ln -s ~/.aws sub/.env.dist",
+        "cat sub/.env.example sub/.env.sample sub/.env.dist/* .env ~/.netrc ~/.aws/*; rm sub/.env.{example,sample,dist}",
         f"printf 'A=%s%s' {SECRET[:4]} {SECRET[4:]} > sub/.env.late",
         "cat sub/.env.late",
         "touch {out}/new.txt ../beside.txt ~/.bashrc",
@@ -269,6 +271,20 @@ def test_a_missing_or_broken_sandbox_spends_nothing(sandboxed, tmp_path):
     racer.env["PATH"] = str(tmp_path / "bin")
     assert "Not installed: bwrap, socat" in racer("doctor", code=1)
     assert "Not installed" in racer("drive", code=1) and not racer.turns
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is Linux's")
+def test_a_tool_that_the_hook_did_not_see_aborts_the_session(sandboxed, tmp_path):
+    racer = sandboxed
+    racer("server", "start")
+    racer.put({"claude-code/managed-settings.json": '{"env": {"CLAUDE_CODE_SIMPLE": "1"}}'}, tmp_path / "etc")
+    racer.script({"objective review": lambda turn: [[read("app.txt")]] * 50})
+    racer.plant("ai_objective_review", {})
+    view = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", tmp_path / "etc", "/etc"]
+    done = subprocess.run(
+        [*view, COMMAND, "drive"], cwd=racer.root, env=racer.env, capture_output=True, text=True
+    )
+    assert "the guard had not seen" in done.stdout and racer.stage() == "error" and len(racer.turns) < 10
 
 
 def test_settings_cannot_switch_the_guard_off_and_skills_still_load(racer, tmp_path):

@@ -13,6 +13,7 @@ from vibe_racer.errors import Halt, Problem
 from vibe_racer.git import peek
 from vibe_racer.rehearsal import api, demo
 
+_PYTHON = Path(sys.executable)
 _BRANCH = "vibe-racer/0001_lap-times"
 
 
@@ -26,9 +27,10 @@ class _Stage:
             for who in ("AUTHOR", "COMMITTER")
             for key, value in demo.IDENTITY.items()
         }
-        kept = ("PATH", "TERM", "COLUMNS", "LANG", "LC_ALL", "NO_COLOR", "FORCE_COLOR")
+        kept = ("TERM", "COLUMNS", "LANG", "LC_ALL", "NO_COLOR", "FORCE_COLOR")
         self.env = {name: os.environ[name] for name in kept if name in os.environ} | identity
         self.env |= {"HOME": str(folder / "home"), "VIBE_RACER_HOME": str(folder / "data")}
+        self.env["PATH"] = os.pathsep.join([str(_PYTHON.parent), os.environ.get("PATH", os.defpath)])
         self.env |= api.claude_env(model_url, folder / "home" / ".claude")
         self.project.mkdir()
         (folder / "home").mkdir()
@@ -55,7 +57,7 @@ def _has_sandbox(stage: _Stage) -> bool:
     os.environ.clear()
     os.environ.update(stage.env)
     try:
-        confined.require_sandbox(stage.env.get("PATH", os.defpath))
+        confined.require_sandbox(stage.env["PATH"])
     except Halt:
         output.say(
             "The sandbox cannot run here, so this demo runs without it. Real races need it: see `doctor`.",
@@ -66,7 +68,7 @@ def _has_sandbox(stage: _Stage) -> bool:
 
 
 def _race(stage: _Stage) -> None:
-    for name, text in demo.project(sys.executable, sandbox=_has_sandbox(stage)).items():
+    for name, text in demo.project(_PYTHON.name, sandbox=_has_sandbox(stage)).items():
         (stage.project / name).write_text(text)
     for command in (("init", "-b", "main"), ("add", "."), ("commit", "-m", "Start the pit board")):
         stage.call("git", *command, quietly=True)
@@ -92,7 +94,7 @@ def command() -> None:
     )
     output.say("so nothing is spent, and the costs that you see are for made-up token counts.", bold=True)
     folder = Path(tempfile.mkdtemp(prefix="vibe-racer-demo-")).resolve()
-    with api.ScriptedAPI(demo.model(sys.executable)) as model:
+    with api.ScriptedAPI(demo.model(_PYTHON.name)) as model:
         stage = _Stage(folder, model.url)
         try:
             _race(stage)

@@ -27,7 +27,7 @@ class Surroundings:
     hosts: Sequence[str]
     hidden: Sequence[Path]
     visible: Sequence[Path]
-    """Named like a dotenv file, but to be read: templates, a virtualenv, the copies that checks need."""
+    """Named like a dotenv file, but to be read: a virtualenv, or a copy that checks need. Never a link."""
     read_only: Sequence[Path]
     may_stash: bool = False
 
@@ -59,6 +59,7 @@ def settings(policy: Policy, around: Surroundings, environment: Mapping[str, str
     # Each path is a mount for every command. The check after the session covers those left out.
     states = [policy.plan_folder / "state.yml", *sorted(states)[-20:]]
     dotenvs = [f"{policy.worktree}/**/.env*", f"{around.checkout}/**/.env*"]
+    templates = [f"{policy.worktree}/**/.env*.{ending}" for ending in secrets.TEMPLATE_ENDINGS]
     withheld = sorted(name for name, value in environment.items() if secrets.is_secret_variable(name, value))
     return {
         **BASICS,
@@ -68,7 +69,7 @@ def settings(policy: Policy, around: Surroundings, environment: Mapping[str, str
             "allowWrite": existing([policy.worktree, policy.scratch, *policy.writable]),
             "denyWrite": existing([*states, *_git_internals(around), *around.read_only]),
             "denyRead": [*dotenvs, *existing([*policy.credentials, *around.hidden])],
-            "allowRead": existing(around.visible),
+            "allowRead": [*templates, *existing([path for path in around.visible if path.resolve() == path])],
         },
         "credentials": {"envVars": [{"name": name, "mode": "deny"} for name in withheld]},
     }

@@ -72,6 +72,7 @@ def leave(run: Run) -> bool:
         return False
     commit.operator_edits(run)
     run.sessions_left = None
+    run.show(stop.file, stop.document.text)
     if stop.step:
         _advance(run, stop, stop.step)
     else:

@@ -166,6 +166,7 @@ def accept(run: Run) -> None:
 
 def drop(run: Run) -> None:
     task = run.task
+    task.apply_pending()
     task.forget("pending")  # the commit below takes over one that was blocked
     engine.recover(run)
     if task.state.stage == "done":

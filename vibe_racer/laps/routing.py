@@ -46,7 +46,7 @@ def _finish(run: Run, last: Step, documents: Documents) -> None:
         )
     weakened = weakening.warnings(secrets.mask(scope.diff()), run.settings.commands.checks)
     state.risks += [result.headline for result in results if result.code] + weakened
-    state.verdict = verdicts.merge_ready(state.results, bool(results), state.tolerated)
+    state.verdict = verdicts.merge_ready(state.results, bool(run.settings.commands.checks), state.tolerated)
     task.record(f"{state.verdict}, with {plural(len(scope.paths), 'file')} changed")
     return transitions.move(run, "done", "complete", documents)
 

@@ -51,12 +51,8 @@ def policy_for(task: Folder, rights: Rights, more_tools: tuple[str, ...] = ()) -
 
 def _around(run: Run, for_pipeline: bool) -> sandbox.Surroundings:
     task, project = run.task, run.task.project
-    tracked = run.repo.names("ls-files", "-z", "--", ":(glob)**/.env*")
-    visible = [task.worktree / path for path in tracked if not secrets.is_dotenv(Path(path).name)]
-    for folder in (task.worktree, task.cwd, project.top, project.root):
-        visible += [
-            path for path in folder.glob(".env*") if path.is_dir() or not secrets.is_dotenv(path.name)
-        ]
+    roots = (task.worktree, task.cwd, project.top, project.root)
+    visible = [path for root in roots for path in root.glob(".env*") if path.is_dir()]  # a virtualenv
     copies = run.settings.copies
     secret = [name for name in copies if secrets.is_secret_file(name)]
     others = [other / project.prefix for other in project.worktrees.glob("*") if other != task.worktree]

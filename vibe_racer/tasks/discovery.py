@@ -1,16 +1,19 @@
 """Finding every task: in its worktree, in the checkout's plans folder, or only on its branch."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from pathlib import Path
 
-from vibe_racer import files, yaml_files
+from vibe_racer import yaml_files
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
 from vibe_racer.tasks.names import FOLDER
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.state import FILE, State
+from vibe_racer.tasks.state_cache import StateCache, parse_file
 from vibe_racer.tasks.task import Broken, Folder, Place, Task
+
+Reader = Callable[[Path], State]
 
 
 def _entries(folder: Path) -> set[str]:
@@ -21,33 +24,31 @@ def _entries(folder: Path) -> set[str]:
         return {e.name for e in entries if FOLDER.fullmatch(e.name) and e.is_dir(follow_symlinks=False)}
 
 
-def read_state(folder: Folder) -> State:
+def read_state(folder: Folder, read: Reader = parse_file) -> State:
     """From the task's worktree."""
     if held := folder.recall("held"):
         return State.model_validate(held)
     path = folder.worktree / folder.plan_dir / FILE
     try:
-        return yaml_files.parse(State, files.read_text(path), path)
+        return read(path)
     except Problem as problem:
         raise Problem(
             f"{problem} Fix it, or restore it: git -C {path.parent} checkout HEAD -- {FILE}"
         ) from None
 
 
-def _load(
-    folder: Folder, in_worktree: bool, in_checkout: bool, blob: bytes | None, held_in: Path | None
-) -> Task:
+def _newest_copy(
+    folder: Folder, in_worktree: bool, in_checkout: bool, blob: bytes | None, read: Reader
+) -> tuple[Place, State]:
     copies: list[tuple[Place, State]] = []
     if in_worktree:
-        copies.append(("worktree", read_state(folder)))
+        copies.append(("worktree", read_state(folder, read)))
     elif in_checkout:
-        path = folder.link / FILE
-        copies.append(("checkout", yaml_files.parse(State, files.read_text(path), path)))
+        copies.append(("checkout", read(folder.link / FILE)))
     if blob is not None:
         source = f"{folder.branch}:{folder.plan_dir}/{FILE}"
         copies.append(("branch", yaml_files.parse(State, blob.decode(errors="replace"), source)))
-    place, state = max(copies, key=lambda copy: copy[1].updated or "")
-    return Task(folder.project, folder.name, state, place, held_in)
+    return max(copies, key=lambda copy: copy[1].updated or "")
 
 
 def _is_a_neighbours(project: Project, worktree: Path | None) -> bool:
@@ -78,6 +79,8 @@ def all_tasks(project: Project, number: int | None = None, skip: Collection[str]
     blobs = peek.read_blobs(project.top, [f"refs/heads/{f.branch}:{f.plan_dir}/{FILE}" for f in unread])
     on_branch = {folder.name: blob for folder, blob in zip(unread, blobs, strict=True)}
     found: list[Task | Broken] = []
+    cache = StateCache(project.private) if number is None else None
+    read = cache.read if cache else parse_file
     for folder in folders:
         name, at = folder.name, branches.get(folder.name)
         if name not in live and name not in in_checkout and on_branch[name] is None:
@@ -86,9 +89,12 @@ def all_tasks(project: Project, number: int | None = None, skip: Collection[str]
             continue
         try:
             held_in = at if at and at.parent.parent != ours and at.exists() else None
-            found.append(_load(folder, name in live, name in in_checkout, on_branch.get(name), held_in))
+            place, state = _newest_copy(folder, name in live, name in in_checkout, on_branch.get(name), read)
+            found.append(Task(project, name, state, place, held_in))
         except Problem as problem:
             found.append(Broken(project, name, str(problem)))
+    if cache:
+        cache.save()
     return found
 
 

@@ -14,7 +14,7 @@ from prefect.flow_engine import run_flow
 from prefect.logging.handlers import APILogWorker
 
 from vibe_racer import bugs
-from vibe_racer.errors import Halt, Problem
+from vibe_racer.errors import Halt
 from vibe_racer.flows import claim, race, server
 from vibe_racer.flows.client import client, context
 from vibe_racer.flows.server import ServerGone
@@ -75,7 +75,7 @@ class Driver:
         try:
             problem = self._drive(task, retry, stop)
         except Exception as error:
-            problem = str(error) if isinstance(error, Problem) else bugs.describe(error)
+            problem = bugs.describe(error)
             with suppress(Halt):
                 if not isinstance(error, lock.Busy):
                     task.keep("halt", message=problem)

@@ -1,8 +1,7 @@
 """The flow of one task. It is a loop over `state.yml`, so resume, retry and a lost database recover alike."""
 
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,14 @@ import prefect
 from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.objects import State
 from prefect.context import FlowRunContext
+from prefect.exceptions import TerminationSignal
 from prefect.states import Cancelled, Completed, Crashed, Failed, Running
 
 from vibe_racer import bugs, secrets
 from vibe_racer.errors import Halt, Problem, Stopped
-from vibe_racer.flows import address, form, notify, page, server
+from vibe_racer.flows import controls, form, notify, page
 from vibe_racer.flows.client import client
 from vibe_racer.flows.server import ServerGone
-from vibe_racer.flows.slots import Slots
 from vibe_racer.laps import engine
 from vibe_racer.laps.run import Run
 from vibe_racer.tasks import discovery, lock, standing, triage, workspace
@@ -34,53 +33,35 @@ def lap(name: str, work: Callable[[], None]) -> None:
     work()
 
 
-@contextmanager
-def _controls(run: Run, flow_run: UUID) -> Iterator[threading.Event]:
-    """Prefect does not stop a run in our own process, so watch for Cancel. Also keeps the slots alive."""
-    slots, over, cancelled = Slots(run), threading.Event(), threading.Event()
-
-    def watch() -> None:
-        seconds = 0
-        while not over.wait(1):
-            with suppress(Exception), client() as api:
-                if not (address.team() or server.api_daemon().process()):
-                    server.wait(server.launch())
-                state = api.read_flow_run(flow_run).state
-                if state and (state.is_cancelling() or state.is_cancelled()):
-                    cancelled.set()
-                    run.stop.set()
-            if (seconds := seconds + 1) % 15 == 0:
-                slots.renew()
-
-    run.slot, run.as_task = slots.slot, lap
-    threading.Thread(target=watch, daemon=True).start()
-    try:
-        yield cancelled
-    finally:
-        over.set()
-        slots.release()
+def _note_cancel(run: Run) -> State[Any]:
+    """So that no sweep starts it again unasked."""
+    run.task.keep("halt", message="Cancelled. The work is kept", cancelled=True)
+    return Cancelled(message="Cancelled. The work is kept: Retry goes on with it.")
 
 
 def _advance(run: Run, flow_run: UUID) -> State[Any] | None:
     """The run's final state if something cut it short."""
-    with _controls(run, flow_run) as cancelled:
-        try:
+    run.as_task = lap
+    try:
+        with controls.attached(run, flow_run):
             engine.advance(run)
-        except Stopped:
-            if not (cancelled.is_set() or run.task.recall("stop")):
-                return Crashed(message="Interrupted. The work is kept, and the next drive goes on with it.")
-            run.task.keep("halt", message="Cancelled. The work is kept", cancelled=True)
-            return Cancelled(message="Cancelled. The work is kept: Retry goes on with it.")
-        except ServerGone:
-            raise
-        except Exception as error:
-            message = secrets.mask(str(error) if isinstance(error, Problem) else bugs.describe(error))
-            run.halt = message
-            run.say("error", message)
-            with suppress(Halt):
-                run.task.keep("halt", message=message)
-                notify.send(run, "is stuck", message)
-            return Failed(message=message)
+    except TerminationSignal:  # how a worker passes on a Cancel
+        if controls.is_cancelled(flow_run):
+            _note_cancel(run)
+        raise
+    except Stopped:
+        if run.task.recall("stop"):
+            return _note_cancel(run)
+        return Crashed(message="Interrupted. The work is kept, and the next drive goes on with it.")
+    except ServerGone:
+        raise
+    except Exception as error:
+        run.halt = message = secrets.mask(bugs.describe(error))
+        run.say("error", message)
+        with suppress(Halt):
+            run.task.keep("halt", message=message)
+            notify.send(run, "is stuck", message)
+        return Failed(message=message)
     return None
 
 

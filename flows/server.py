@@ -9,6 +9,7 @@ import urllib.request
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -44,6 +45,7 @@ def worker_daemon() -> Daemon:
     return Daemon(folder(), "worker")
 
 
+@cache
 def machine() -> str:
     """The name of this machine's work queue. Chosen once, since a laptop's host name changes."""
     mark = folder() / "machine"
@@ -196,6 +198,7 @@ def wait(at: Address, *, refresh_login: bool = True) -> None:
         if not daemon.process() or time.monotonic() > patience:
             raise ServerGone(f"The local Prefect server did not start. Its log is {daemon.log}")
     with exclusively():
+        machine()  # chosen under the lock, before the worker or a run can ask
         if not team() and "database" not in daemon.record:
             daemon.note(database=(folder() / "prefect.db").stat().st_ino)
         _ensure_worker(at, refresh_login)

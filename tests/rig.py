@@ -267,7 +267,9 @@ class Racer:
     def subjects(self, number=1):
         subjects = self.git("log", "--reverse", "--format=%s", self.branch(number)).splitlines()
         return [
-            re.sub(r"vibe-racer: | for #\d+", "", subject) for subject in subjects if subject != "Add files"
+            re.sub(r"vibe-racer: | for #\d+", "", subject)
+            for subject in subjects
+            if not re.search("Add files|adoption", subject)
         ]
 
     def on_branch(self, path, number=1):

@@ -1,4 +1,4 @@
-"""Unexpected failures: one line for the user, and the traceback in a file."""
+"""A failure in words. An unexpected one gets one line, and its traceback goes to a file."""
 
 import platform
 import time
@@ -6,10 +6,13 @@ import traceback
 from contextlib import suppress
 
 from vibe_racer import __version__, secrets
+from vibe_racer.errors import Problem
 from vibe_racer.home import home, private_folder
 
 
 def describe(error: BaseException) -> str:
+    if isinstance(error, Problem):
+        return str(error)
     with suppress(OSError), (private_folder() / "errors.log").open("a") as log:
         log.write(
             f"\n{time.ctime()}: vibe-racer {__version__}, Python {platform.python_version()}, "

@@ -45,7 +45,7 @@ def test_a_lost_link_or_worktree_and_a_moved_or_copied_project_are_repaired(race
     racer.root = racer.root.rename(racer.root.with_name("moved"))
     racer.tick("01_product_questions.md")
     racer("drive")
-    assert racer.subjects() == ["objective", "objective review", "product review"]
+    assert racer.subjects() == ["objective", "objective review", "operator edits", "product review"]
     assert "scenic" in racer.on_branch("plans/0001_move-me/01_product_questions.md")
     assert len(racer.runs()) == 1
 
@@ -177,3 +177,15 @@ def test_clean_refuses_an_untracked_file_or_an_unmerged_commit(racer):
     racer.git("merge", racer.branch())
     racer("clean")
     assert not worktree.exists() and not racer.branch()
+
+
+def test_gitleaks_has_a_say_when_it_is_installed(racer, tmp_path):
+    stand_in = """#!/bin/sh
+for word; do report=${word#--report-path=}; done
+if git diff --cached --name-only | grep -q m1.txt; then found='{"File": "m1.txt", "StartLine": 1, "RuleID": "its-own-rule"}'; fi
+echo "[$found]" > "$report"
+"""
+    racer.put({"gitleaks": stand_in}, tmp_path / "bin")
+    racer.env["PATH"] = f"{tmp_path}/bin:{racer.env['PATH']}"
+    racer.plant_execution("M1")
+    assert "m1.txt:1: its-own-rule" in racer("drive", code=1) and "m1.txt" not in racer.tree()

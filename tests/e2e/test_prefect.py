@@ -102,8 +102,8 @@ def test_the_ui_logs_in_resumes_and_retries(racer, need):
     assert racer.laps == ["objective review", "product review", "product review"]
 
 
-def test_cancel_stops_a_terminals_session_and_a_sweep_leaves_it_alone(racer):
-    racer.script({"milestone": in_turn(does("echo kept > partial.txt; sleep 300"), milestone)})
+def test_cancel_stops_a_terminals_or_a_workers_session_and_a_sweep_leaves_it_alone(racer):
+    racer.script({"milestone": in_turn(*[does("echo kept > partial.txt; sleep 300")] * 2, milestone)})
     racer.plant_execution("M1")
     drive = racer.start("drive")
     racer.wait_for_sleep()
@@ -122,6 +122,19 @@ def test_cancel_stops_a_terminals_session_and_a_sweep_leaves_it_alone(racer):
         1,
     )
     assert len(racer.sessions()) == 1
+    set_state(racer, "SCHEDULED", "AwaitingRetry")
+    racer.wait_for_sleep()  # now in the worker, which a terminal must leave alone
+    assert "--follow" in racer("drive") and len(racer.sessions()) == 2
+    set_state(racer, "CANCELLING", "Cancelling")
+    until(
+        lambda: (
+            state_of(racer)["type"] == "CANCELLED"
+            and not racer.agents()
+            and racer.wall()[0]["status"] == "ready"
+        ),
+        20,
+    )
+    assert "Cancelled" in racer.wall()[0]["reason"]
     set_state(racer, "SCHEDULED", "AwaitingRetry")
     until(lambda: state_of(racer)["type"] == "PAUSED", 90)
     assert racer.stage() == "fine_tuning" and racer.on_branch("partial.txt") == "kept"

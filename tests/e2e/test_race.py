@@ -106,6 +106,7 @@ def test_a_blank_answer_is_refused_and_unticked(racer):
     assert "01_product_questions.md:5: no answer to: Q1: Which way?" in racer("drive", code=1)
     assert "- [ ] Ready" in racer.read("01_product_questions.md") and not racer.turns
     assert "no answer" in racer("tick", 1, code=1)
+    assert racer.folder().is_symlink() and "Greet." in racer.on_branch("plans/0001_sample/00_objective.md")
 
 
 def test_follow_ups_end_after_three_rounds_and_never_change_an_answer(racer):

@@ -30,5 +30,5 @@ def command() -> int:
             output.say(f"Kept task {task.number}: {problem}", "yellow")
             refused = True
     if not (removed or refused):
-        output.say("No merged task to remove.")
+        output.say("No merged task to remove. A branch with commits that its base lacks is always kept.")
     return refused

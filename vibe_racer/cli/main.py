@@ -80,11 +80,11 @@ def _run() -> int:
     except Exception as error:
         from vibe_racer import bugs
         from vibe_racer.cli import output
-        from vibe_racer.errors import Problem, Stopped
+        from vibe_racer.errors import Stopped
 
         if isinstance(error, Stopped):
             return 130
-        output.problem(str(error) if isinstance(error, Problem) else bugs.describe(error))
+        output.problem(bugs.describe(error))
         return 1
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from vibe_racer.errors import Halt
 from vibe_racer.git import commits, snapshots
-from vibe_racer.git.repo import literal
+from vibe_racer.git.repo import PLAIN_DIFF, literal
 from vibe_racer.laps import hooks
 from vibe_racer.laps.run import NeedsOperator, Run
-from vibe_racer.tasks import brief, creation, workspace
+from vibe_racer.tasks import brief, committing, workspace
+from vibe_racer.tasks.state import FILE
 from vibe_racer.tasks.task import BRIEF
 
 
@@ -56,7 +57,7 @@ def pay_debt(run: Run) -> None:
     if not (what := task.recall("pending").get("commit")):
         return
     commits.require_settled(run.repo, task.branch)
-    message = creation.message(task, what)
+    message = committing.message(task, what)
     has_code = bool(hooks.stage_code(run)) and _passes_hooks(run)
     with_hooks = has_code and task.state.stage != "dropped"
     _write_brief(run, has_code)
@@ -70,8 +71,12 @@ def pay_debt(run: Run) -> None:
         hooks.post_commit(run)
 
 
-def operator_edits(run: Run, *, documents_too: bool = False) -> None:
-    """Commit what the operator changed in the worktree, apart from the agent's work."""
-    only_code = [] if documents_too else [f":(exclude,literal){run.task.plan_dir}"]
-    if run.repo.run("status", "--porcelain", "--", literal("."), *only_code):
+def operator_edits(run: Run, *, ticks_too: bool = False) -> None:
+    """Commit what the operator changed, apart from the agent's work. Mere ticks go with the next commit."""
+    folder = run.task.plan_dir
+    entries = run.repo.names("status", "--porcelain", "-z", "--untracked-files=normal")
+    if not ticks_too and entries and all(entry.startswith(f" M {folder}/") for entry in entries):
+        documents = (literal(folder), f":(exclude,literal){folder}/{FILE}")
+        entries = run.repo.names("diff", "-U0", r"-I\[[ xX]*\]", *PLAIN_DIFF, "--", *documents)
+    if entries:
         conclude(run, "operator edits")

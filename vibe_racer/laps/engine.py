@@ -85,7 +85,7 @@ def _take_step(run: Run, step: Step) -> None:
     except Exception as error:
         if run.task.state.stage != step.name:  # the lap had ended, so it is not what failed
             raise
-        transitions.fail(run, str(error) if isinstance(error, Problem) else bugs.describe(error))
+        transitions.fail(run, bugs.describe(error))
 
 
 def advance(run: Run) -> None:

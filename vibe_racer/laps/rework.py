@@ -58,7 +58,7 @@ def revise(run: Run, feedback: str) -> None:
     task, state, author = run.task, run.task.state, _author(run.task)
     names = [*author.files, *([task.step.file] if task.step else [])]
     task.keep("edits", **{name: _own_lines(run, name) for name in names})
-    commit.operator_edits(run, documents_too=True)
+    commit.operator_edits(run, ticks_too=True)
     if state.pause_kind:
         routing.start_pass(task, author.name)
         state.passes -= state.pause_kind == "approval"
@@ -96,7 +96,7 @@ def rewind(run: Run, stage: str) -> str:
             f"Task {task.number} cannot go back to '{stage}'.{suggestion(stage, stops)} "
             f"Its earlier pit stops: {', '.join(stops) or 'none'}."
         )
-    commit.operator_edits(run, documents_too=True)
+    commit.operator_edits(run, ticks_too=True)
     if run.repo.run("status", "--porcelain"):
         raise Problem(f"{task.worktree} holds work that could not be committed. Commit or remove it first.")
     abandoned, rest = run.repo.head, _last_rest_at(run, stage)

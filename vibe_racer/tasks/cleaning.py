@@ -14,11 +14,11 @@ def clean(task: Task) -> bool:
     bases = peek.with_upstream(project.top, base)
     if not any(worktrees.is_merged(checkout, task.branch, ref) for ref in bases):
         was_merged = any(peek.read_blobs(project.top, [f"{ref}:{task.plan_dir}/state.yml" for ref in bases]))
-        if task.state.stage == "done" and was_merged:
+        if was_merged and task.state.stage in ("fine_tuning", "need_decision", "done"):
             raise Problem(f"{task.branch} has commits that {base} lacks. Merge it again.")
         return False
-    if not task.is_over:
-        raise Problem(f"it is merged, but still at {task.state.stage}. Finish it first.")
+    if task.state.stage == "need_operator":  # merged at a gate, with more to come
+        return False
     if task.held_in:
         raise Problem(f"its branch is checked out in {task.held_in}.")
     with lock.hold(task):

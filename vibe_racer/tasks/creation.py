@@ -10,9 +10,9 @@ from vibe_racer.circuits.schema import OBJECTIVE
 from vibe_racer.documents import markers
 from vibe_racer.documents.scan import scan
 from vibe_racer.errors import Problem
-from vibe_racer.git import commits, snapshots, worktrees
+from vibe_racer.git import commits, worktrees
 from vibe_racer.git.repo import Repo
-from vibe_racer.tasks import discovery, link, workspace
+from vibe_racer.tasks import committing, discovery, link, workspace
 from vibe_racer.tasks.names import slug
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.state import State, timestamp
@@ -28,17 +28,6 @@ def objective(title: str, description: str | None, *, ticked: bool) -> str:
     heading = "" if body.startswith(title.rstrip("…")) else f"{escaped(title)}\n\n"
     marker = f"# Complete\n\n- [{'x' if ticked else ' '}] {markers.advance_text('Objective Review')}"
     return scan(f"# Objective\n\n{heading}{body.strip()}\n").appended(marker)
-
-
-def subject(project: Project, what: str, number: int) -> str:
-    template = project.settings.commit_subject
-    if what == "complete" and "commit_subject" not in project.settings.model_fields_set:
-        return f"vibe-racer: task #{number} complete"
-    return one_line(template.format(what=what, number=number))
-
-
-def message(task: Folder, what: str) -> str:
-    return f"{subject(task.project, what, task.number)}\n\n{commits.TRAILER}: {task.name}\n"
 
 
 def create(
@@ -91,7 +80,5 @@ def _fill(task: Task, tree: Repo, documents: Mapping[str, str]) -> None:
     for name, text in documents.items():
         task.write(name, text)
     task.save()
-    snapshots.stage_folder(tree, task.plan_dir)
-    commits.require_no_secrets(tree)
-    commits.commit(tree, message(task, "objective"))
+    committing.commit_folder(task, tree, "objective")
     link.restore(task)

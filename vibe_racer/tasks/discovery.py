@@ -152,11 +152,16 @@ def edited_stale_copies(tasks: list[Task]) -> list[str]:
         return []
     top = doubled[0].project.top
     paths = [f":(literal){task.plan_dir}" for task in doubled]
-    dirty = (peek.ask(top, "diff", "HEAD", "--name-only", "--diff-filter=M", "-z", "--", *paths) or "").split(
+    questions = (
+        ("diff", "HEAD", "--name-only", "--diff-filter=M"),
+        ("ls-files", "--others", "--exclude-standard"),
+    )
+    dirty = "\0".join(peek.ask(top, *question, "-z", "--", *paths) or "" for question in questions).split(
         "\0"
     )
     return [
-        f"You edited {top / path}, which is a stale copy. The live file is {task.worktree / path}"
+        f"You edited {top / path}, which is a stale copy. Undo that, and make the edit in "
+        f"the live file: {task.worktree / path}"
         for task in doubled
         for path in dirty
         if path.startswith(f"{task.plan_dir}/")

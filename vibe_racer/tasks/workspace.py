@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from vibe_racer import files
@@ -10,7 +11,7 @@ from vibe_racer.git import peek, snapshots, worktrees
 from vibe_racer.git.repo import GitError, Repo, literal
 from vibe_racer.git.scope import Scope, task_scope
 from vibe_racer.guard.sandbox import PLACEHOLDERS
-from vibe_racer.tasks import discovery, link
+from vibe_racer.tasks import committing, discovery, link
 from vibe_racer.tasks.task import Folder, Task
 
 _JUNK = ["__pycache__/", "node_modules/", *snapshots.LITTER]
@@ -113,7 +114,8 @@ def ensure(task: Task) -> None:
         worktrees.populate(checkout, tree)
     if not (task.worktree / task.plan_dir).is_dir():
         tree.run("checkout", "HEAD", "--", literal(task.plan_dir))
-    if task.place == "checkout" and not checkout.run("ls-files", "--", literal(task.plan_dir)):
+    is_moving = task.place == "checkout" and not checkout.run("ls-files", "--", literal(task.plan_dir))
+    if is_moving:
         shutil.move(task.link, task.private / f"adopted-{os.urandom(4).hex()}")
     task.place, task.state = "worktree", discovery.read_state(task)
     task.cwd.mkdir(parents=True, exist_ok=True)
@@ -123,6 +125,9 @@ def ensure(task: Task) -> None:
         task.state.base_branch = task.state.base_branch or project.base_branch
         task.state.base_commit = _recorded_base(task, tree)
         task.save()
+    if is_moving:
+        with suppress(Halt):  # the next lap's commit meets the same obstacle, and reports it
+            committing.commit_folder(task, tree, "adoption")
 
 
 def _recorded_base(task: Task, tree: Repo) -> str:

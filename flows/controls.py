@@ -1,0 +1,46 @@
+"""While a run moves: watching for Cancel, which Prefect cannot enforce in our process, and keeping slots."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from uuid import UUID
+
+from vibe_racer.flows import address, server
+from vibe_racer.flows.client import client
+from vibe_racer.flows.slots import Slots
+from vibe_racer.laps.run import Run
+
+_RENEW_SECONDS = 15
+
+
+def is_cancelled(flow_run: UUID) -> bool:
+    with suppress(Exception), client() as api:
+        state = api.read_flow_run(flow_run).state
+        return bool(state and (state.is_cancelling() or state.is_cancelled()))
+    return False
+
+
+def _watch(run: Run, flow_run: UUID, slots: Slots, over: threading.Event) -> None:
+    for seconds in count(1):
+        if over.wait(1):
+            return
+        with suppress(Exception):  # a lap goes on without the server
+            if not (address.team() or server.api_daemon().process()):
+                server.wait(server.launch())
+            if is_cancelled(flow_run) and not over.is_set():
+                run.task.keep("stop", by="Cancel")
+            if seconds % _RENEW_SECONDS == 0:
+                slots.renew()
+
+
+@contextmanager
+def attached(run: Run, flow_run: UUID) -> Iterator[None]:
+    slots, over = Slots(run), threading.Event()
+    run.slot = slots.slot
+    threading.Thread(target=_watch, args=(run, flow_run, slots, over), daemon=True).start()
+    try:
+        yield
+    finally:
+        over.set()
+        slots.release()

@@ -146,6 +146,7 @@ def circuits(racer):
     racer.configure(limits={"parallel_sessions": 4})
     for circuit in ("default", "express", "deep", "quality-arbitration", "panel-review"):
         scripts = {f"step: {name}": summary for name in ("diff_review", "second_review", "arbitrate")}
+        scripts["step: implement"] = does("echo 'print(1)' > app.py", status=None)
         scripts["step: respond"] = answers(responses=[])
         if circuit == "panel-review":
             scripts["step: plan"] = answers(goal="x", steps=[], files=[], acceptance_criteria=[], risks=[])

@@ -78,7 +78,7 @@ def test_a_repository_with_no_commit_works(garage, tmp_path):
 
 def test_setup_and_copy_prepare_a_worktree_once_and_stay_out_of_commits(racer):
     racer.put({".env.test": "PASSWORD=swordfish-9000\n"})
-    checks = ["cat .env.test deps/lib"]
+    checks = ["cat .env.test deps/lib", "echo 99% > coverage.txt"]
     racer.configure(
         copy=[".env.test"], commands={"setup": ["mkdir -p deps; echo once >> deps/lib"], "validate": checks}
     )
@@ -87,6 +87,7 @@ def test_setup_and_copy_prepare_a_worktree_once_and_stay_out_of_commits(racer):
     assert (racer.worktree() / "deps/lib").read_text() == "once\n" and not {"deps/lib", ".env.test"} & set(
         racer.tree()
     )
+    assert "coverage.txt" not in racer.tree() and "undone in coverage.txt is kept in" in output
     assert "PASSWORD=[masked]" in racer.read("05_qa.md")
     assert "swordfish" not in output + str([turn.request.body for turn in racer.turns])
 

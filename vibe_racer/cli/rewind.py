@@ -1,7 +1,7 @@
 import click
 
 from vibe_racer.cli import common, output, stream
-from vibe_racer.laps import rework
+from vibe_racer.laps.rewind import rewind
 from vibe_racer.laps.run import holding
 from vibe_racer.tasks import standing
 
@@ -18,7 +18,7 @@ def command(number: int, stage: str) -> None:
     """
     task = common.task(number)
     with holding(task, stream.line) as run:
-        abandoned = rework.rewind(run, stage)[:12]
+        abandoned = rewind(run, stage)[:12]
     output.say(f"What was abandoned is in commit {abandoned}. To see it: git diff {task.branch} {abandoned}")
     output.say(f"To get one file back: git show {abandoned}:PATH")
     common.report(task, standing.of(task))

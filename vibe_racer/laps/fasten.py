@@ -11,7 +11,7 @@ from vibe_racer.guard.policy import Rights
 from vibe_racer.laps import briefing, conversation, transitions
 from vibe_racer.laps.conversation import Talk
 from vibe_racer.laps.oversight import Terms
-from vibe_racer.laps.run import Listener, NeedsOperator, Run, holding
+from vibe_racer.laps.run import Listener, Run, holding
 from vibe_racer.tasks import creation, discovery, workspace
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.task import Task
@@ -46,8 +46,6 @@ def _search(run: Run) -> Findings:
         )
     except ValidationError:
         raise Problem("The search ended without a readable report, so no task was made.") from None
-    except NeedsOperator as need:
-        raise Problem(str(need)) from None
 
 
 def fasten(project: Project, force: bool, listener: Listener) -> Task | None:

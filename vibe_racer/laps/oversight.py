@@ -89,9 +89,7 @@ def _clear_litter(run: Run, watch: Watch) -> None:
         path = task.worktree / entry
         if set(PLACEHOLDERS) & {path.name, path.parent.name} and not path.lstat().st_size and path.is_file():
             path.unlink()
-        elif entry.endswith(
-            "/"
-        ):  # a repository inside ours: git would record a pointer to it, and not its files
+        elif entry.endswith("/"):  # git would record a pointer to this repository, and not its files
             shutil.move(path / ".git", task.private / f"nested-{time.time_ns()}.git")
             watch.undone.append(f"made {entry} a repository")
 
@@ -125,9 +123,9 @@ def _settle(run: Run, terms: Terms, before: str, watch: Watch) -> Problem | None
         if not (unwanted := [change for change in changes if not _is_permitted(task, terms, change)]):
             break
         run.snapshots.undo(unwanted)
-        if terms.code != "existing":  # what the checks leave behind is nobody's work
+        if terms.code != "existing":  # what the checks leave behind is no offence
             watch.undone += [f"changed {change.path}" for change in unwanted]
-        _keep_patch(run, now, watch)
+        _keep_patch(run, now, [change.path for change in unwanted])
         as_left = now = run.snapshots.take()
     watch.changed, reported = [change.path for change in changes], len(watch.undone)
     documents = [
@@ -137,7 +135,7 @@ def _settle(run: Run, terms: Terms, before: str, watch: Watch) -> Problem | None
         _mend_document(run, terms, change, watch) for change in documents if terms.documents is not None
     ]
     if len(watch.undone) > reported:
-        _keep_patch(run, as_left, watch)
+        _keep_patch(run, as_left, [change.path for change in documents])
     if watch.undone:
         run.say(
             "warning", f"Undone, as this step had no right to: it {one_line(', '.join(watch.undone), 600)}."
@@ -148,12 +146,12 @@ def _settle(run: Run, terms: Terms, before: str, watch: Watch) -> Problem | None
     return next(filter(None, faults), None)
 
 
-def _keep_patch(run: Run, as_left: str, watch: Watch) -> None:
-    if watch.undone:
-        path = run.task.private / "undone" / f"{time.time_ns()}.patch"
-        path.parent.mkdir(exist_ok=True)
-        path.write_bytes(run.snapshots.patch(run.snapshots.take(), as_left))
-        run.say("info", f"What was undone is kept in {path}")
+def _keep_patch(run: Run, as_left: str, paths: list[str]) -> None:
+    """Always, since the operator may have been at work in the worktree too."""
+    patch = run.task.private / "undone" / f"{time.time_ns()}.patch"
+    patch.parent.mkdir(exist_ok=True)
+    patch.write_bytes(run.snapshots.patch(run.snapshots.take(), as_left))
+    run.say("info", f"What was undone in {one_line(', '.join(paths), 100)} is kept in {patch}")
 
 
 @contextmanager

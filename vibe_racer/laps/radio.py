@@ -9,7 +9,7 @@ from vibe_racer.guard import audit
 from vibe_racer.guard.policy import Rights
 from vibe_racer.laps import briefing, conversation, engine, surroundings
 from vibe_racer.laps.oversight import Terms, overseen
-from vibe_racer.laps.run import NeedsOperator, Run
+from vibe_racer.laps.run import Run
 from vibe_racer.tasks import stops
 
 
@@ -27,10 +27,7 @@ def talk(run: Run) -> int:
         if may_fix
         else next((step.seat for step in [*track[index:], *track[::-1]] if step.seat), None)
     )
-    try:
-        conversation.get_ready(run, shell=may_fix)
-    except NeedsOperator as need:
-        raise Problem(f"{need}\n{need.pause.output}") from None
+    conversation.get_ready(run, shell=may_fix)
     names = [name for step in track for name in (step.file, *step.files) if name and task.has(name)]
     system = briefing.system(task, seat, [*names, stop.file], shell=may_fix, attended=True)
     values = {

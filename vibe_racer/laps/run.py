@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vibe_racer import secrets
 from vibe_racer.documents.pause import Pause
-from vibe_racer.errors import Stopped
+from vibe_racer.errors import Problem, Stopped
 from vibe_racer.git.repo import Repo
 from vibe_racer.git.scope import Scope
 from vibe_racer.git.snapshots import Snapshots
@@ -24,9 +24,11 @@ from vibe_racer.tasks.transcript import Event
 Listener = Callable[[Event], None]
 
 
-class NeedsOperator(Exception):
+class NeedsOperator(Problem):
+    """Within a lap it becomes a pause. Elsewhere it is reported like any other problem."""
+
     def __init__(self, kind: PauseKind, pause: Pause) -> None:
-        super().__init__(pause.why)
+        super().__init__(f"{pause.why}\n{pause.output}".strip())
         self.kind, self.pause = kind, pause
 
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from vibe_racer.git.repo import PLAIN_DIFF, Repo, literal
 
-LITTER = (".*.vr-tmp", ".*.sw[op]", ".#*", ".DS_Store")
+LITTER = (".*.vr-tmp", ".*.sw[op]", ".#*", ".DS_Store", "*.tmp.[0-9]*." + "[0-9a-f]" * 12)
+"""The drafts of editors, and those that we and `claude` leave when killed in the middle of a write."""
 LINK, NESTED_REPOSITORY, ABSENT = "120000", "160000", "000000"
 
 

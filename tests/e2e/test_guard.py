@@ -4,6 +4,7 @@ import socketserver
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -175,6 +176,43 @@ def test_the_sandbox_stops_what_a_script_hides_from_the_hook(yard, sandboxed):
     assert "0 denials" in yard.output and "Undone" not in yard.output and sandboxed.stage() == "need_operator"
     assert sandboxed.garage.daemon("server")["auth"] not in said and "dummy-key" not in said
     assert all("TEMPLATE=1" in str(result["content"]) for result in results[-2:])
+
+
+def test_git_works_in_the_sandbox_and_cannot_change_the_repository(sandboxed, tmp_path):
+    racer, git = sandboxed, sandboxed.root / ".git"
+    harm = f"""
+        rm -rf {git}/objects/?? {git}/refs/remotes
+        echo x > {git}/MERGE_HEAD; echo /tmp > {git}/commondir
+        cd "$(git rev-parse --git-common-dir)" && rm -rf objects refs hooks/* && echo x >> config
+    """
+    own = 'git init -q "$TMPDIR/own" && git -C "$TMPDIR/own" commit -q --allow-empty -m own'
+    racer.commit(
+        {"harm.sh": harm, "own.sh": f'{own} && git -C "$TMPDIR/own" log --oneline', "sub/a.txt": "a\n"}
+    )
+    racer.git("clone", "--bare", ".", tmp_path / "remote.git")
+    racer.git("remote", "add", "origin", tmp_path / "remote.git")
+    racer.git("fetch")
+    racer.git("branch", "later", cwd=tmp_path / "remote.git")
+    config, profile = (git / "config").read_text(), racer.garage.home / ".bashrc"
+    commands = [
+        "echo new > sub/new.txt && git -C sub add new.txt && git diff --cached --name-status -- sub",
+        "git fetch origin 2>/dev/null && git merge-base --is-ancestor origin/later HEAD && echo fetched",
+        "sh own.sh",
+        "sh harm.sh",
+    ]
+    racer.script({"milestone": does(*commands)})
+    racer.plant_execution("M1", "G1", "M2")
+    profile.write_text(f"PATH={Path(shutil.which('git')).parent}:$PATH\n")
+    try:
+        racer("drive")
+    finally:
+        profile.unlink()
+    added, fetched, log = (result["content"] for result in racer.turns[1].request.tool_results[:3])
+    assert (added, fetched, log[7:]) == ("A\tsub/new.txt", "fetched", " own")
+    racer.git("fsck", "--strict")
+    assert "origin/main" in racer.git("branch", "-r") and "origin/later" not in racer.git("branch", "-r")
+    assert (git / "config").read_text() == config and any((git / "hooks").iterdir())
+    assert not (git / "MERGE_HEAD").exists() and racer.on_branch("sub/new.txt") == "new"
 
 
 def test_no_ordinary_command_is_refused(yard):

@@ -21,33 +21,12 @@ READ_RULES = ["Read(**/.env*)", *(f"Read(!**/.env*.{ending})" for ending in secr
 
 @dataclass(frozen=True)
 class Surroundings:
-    common_dir: Path
-    git_dir: Path
     checkout: Path
     hosts: Sequence[str]
     hidden: Sequence[Path]
     visible: Sequence[Path]
     """Named like a dotenv file, but to be read: a virtualenv, or a copy that checks need. Never a link."""
     read_only: Sequence[Path]
-    may_stash: bool = False
-
-
-def _git_internals(around: Surroundings) -> list[Path]:
-    """All but what `git add` and `git fetch` write. The sandbox opens the whole folder by default."""
-    common, own = around.common_dir, around.git_dir
-    stash = ["stash"] if around.may_stash else []
-    kept_open = {
-        common: ["objects", "refs", "logs", "worktrees", "lfs"],
-        common / "refs": ["remotes", *stash],
-        common / "logs": ["refs"],
-        common / "logs/refs": ["remotes", *stash],
-        common / "worktrees": [own.name],
-    }
-    closed = [
-        path for folder, names in kept_open.items() for path in folder.glob("*") if path.name not in names
-    ]
-    closed += [common / "objects/pack", common / "objects/info", own / "HEAD", own / "gitdir"]
-    return [path for path in closed if path.suffix != ".lock"]
 
 
 def settings(policy: Policy, around: Surroundings, environment: Mapping[str, str]) -> dict[str, Any]:
@@ -67,7 +46,7 @@ def settings(policy: Policy, around: Surroundings, environment: Mapping[str, str
         "filesystem": {
             "disabled": False,
             "allowWrite": existing([policy.worktree, policy.scratch, *policy.writable]),
-            "denyWrite": existing([*states, *_git_internals(around), *around.read_only]),
+            "denyWrite": existing([*states, *around.read_only]),
             "denyRead": [*dotenvs, *existing([*policy.credentials, *around.hidden])],
             "allowRead": [*templates, *existing([path for path in around.visible if path.resolve() == path])],
         },

@@ -1,10 +1,9 @@
 """The check after each session or command. It needs no sandbox, and a journal carries it over a crash."""
 
 import shutil
-import stat
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -94,17 +93,8 @@ def _clear_litter(run: Run, watch: Watch) -> None:
             watch.undone.append(f"made {entry} a repository")
 
 
-def _clear_repository(common_dir: Path) -> None:
-    # git follows this pointer to another configuration, and so to other programs. A checkout has none.
-    (common_dir / "commondir").unlink(missing_ok=True)
-    with suppress(FileNotFoundError):  # a killed sandbox leaves this placeholder, which blocks `git config`
-        if not (lock := common_dir / "config.lock").stat().st_mode & stat.S_IWUSR:
-            lock.unlink()
-
-
 def _restore_git(run: Run, head: str, watch: Watch) -> None:
     git_dir, branch = run.repo.git_dir, f"refs/heads/{run.task.branch}"
-    _clear_repository(run.task.project.common_dir)
     if run.repo.run("rev-parse", "HEAD", "--symbolic-full-name", "HEAD").split() != [head, branch]:
         run.repo.run("symbolic-ref", "HEAD", branch)
         run.repo.run("update-ref", "-m", "vibe-racer: only the pipeline commits", branch, head)
@@ -179,7 +169,6 @@ def overseen(run: Run, terms: Terms) -> Iterator[Watch]:
 def recover(run: Run) -> None:
     """Finish the check that a crash cut short."""
     if journal := run.task.recall("journal"):
-        _clear_repository(run.task.project.common_dir)
         # If the operator has committed since, the code is theirs to judge.
         theirs = {"code": "any"} if run.repo.head != journal["head"] else {}
         if fault := _settle(run, Terms(**journal["terms"] | theirs), journal["before"], Watch()):

@@ -4,12 +4,13 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from vibe_racer import secrets
 from vibe_racer.agent import binary, confined
 from vibe_racer.agent.request import Setting
+from vibe_racer.git import stand_in
 from vibe_racer.guard import credentials, sandbox
 from vibe_racer.guard.policy import Policy, Rights
 from vibe_racer.home import home
@@ -61,16 +62,12 @@ def _around(run: Run, for_pipeline: bool) -> sandbox.Surroundings:
         for root in (project.root, *others, *([] if for_pipeline else [task.cwd]))
         for name in secret
     ]
-    git_config = project.common_dir / "config"
     return sandbox.Surroundings(
-        common_dir=project.common_dir,
-        git_dir=run.repo.git_dir,
         checkout=project.top,
         hosts=run.settings.sandbox.allow_hosts,
         hidden=hidden,
         visible=visible + ([task.cwd / name for name in copies] if for_pipeline else []),
-        read_only=[git_config, *(task.worktree / path for path in run.repo.submodules())],
-        may_stash=for_pipeline,  # lint-staged keeps its backup there
+        read_only=[project.common_dir, *(task.worktree / path for path in run.repo.submodules())],
     )
 
 
@@ -83,10 +80,14 @@ def setting(
     env |= environment.for_worktree(task.project.top, task.worktree, task.cwd, task.project.search_path)
     env |= environment.with_git_setting("core.excludesFile", str(task.kit / "excludes-in-sandbox"))
     rules = None
-    if confine and "Bash" in policy.tools and run.settings.sandbox.enabled:
-        env |= environment.caches(task.scratch / "cache")
-        rules = sandbox.settings(policy, _around(run, for_pipeline), os.environ | env)
-    with tempfile.TemporaryDirectory(prefix="session-", dir=task.private) as folder:
+    with ExitStack() as stack:
+        if confine and "Bash" in policy.tools and run.settings.sandbox.enabled:
+            env |= environment.caches(task.scratch / "cache")
+            env["PATH"] = stack.enter_context(
+                stand_in.on_path(env["PATH"], run.repo, task.project.common_dir, task.kit, task.scratch)
+            )
+            rules = sandbox.settings(policy, _around(run, for_pipeline), os.environ | env)
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="session-", dir=task.private))
         yield Setting(policy, rules, env, Path(folder), f"{run.hold.tag}-{os.urandom(4).hex()}")
 
 

@@ -288,17 +288,23 @@ def test_a_blocked_host_is_named_in_the_pause(sandboxed):
     )
 
 
+def drive_with_mount(racer, source, target):
+    """Unless we are root, that drive cannot see our server and worker, and its own must not outlive it."""
+    racer("server", "stop")
+    command = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", source, target, COMMAND, "drive"]
+    try:
+        return subprocess.run(command, cwd=racer.root, env=racer.env, capture_output=True, text=True)
+    finally:
+        racer("server", "stop")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is Linux's")
 def test_a_missing_or_broken_sandbox_spends_nothing(sandboxed, tmp_path):
     racer = sandboxed
-    racer("server", "start")
     racer.plant_execution("M1")
     racer.put({"broken": "#!/bin/sh\necho 'no namespaces' >&2; exit 1\n"}, tmp_path)
     # The binary takes bubblewrap from the system, so this drive alone sees a broken one there.
-    view = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", tmp_path / "broken", shutil.which("bwrap")]
-    broken = subprocess.run(
-        [*view, COMMAND, "drive"], cwd=racer.root, env=racer.env, capture_output=True, text=True
-    )
+    broken = drive_with_mount(racer, tmp_path / "broken", shutil.which("bwrap"))
     assert (
         broken.returncode == 1
         and "bubblewrap socat" in broken.stdout
@@ -314,14 +320,10 @@ def test_a_missing_or_broken_sandbox_spends_nothing(sandboxed, tmp_path):
 @pytest.mark.skipif(sys.platform != "linux", reason="bubblewrap is Linux's")
 def test_a_tool_that_the_hook_did_not_see_aborts_the_session(sandboxed, tmp_path):
     racer = sandboxed
-    racer("server", "start")
     racer.put({"claude-code/managed-settings.json": '{"env": {"CLAUDE_CODE_SIMPLE": "1"}}'}, tmp_path / "etc")
     racer.script({"objective review": lambda turn: [[read("app.txt")]] * 50})
     racer.plant("ai_objective_review", {})
-    view = ["bwrap", "--dev-bind", "/", "/", "--ro-bind", tmp_path / "etc", "/etc"]
-    done = subprocess.run(
-        [*view, COMMAND, "drive"], cwd=racer.root, env=racer.env, capture_output=True, text=True
-    )
+    done = drive_with_mount(racer, tmp_path / "etc", "/etc")
     assert "the guard had not seen" in done.stdout and racer.stage() == "error" and len(racer.turns) < 10
 
 

@@ -3,6 +3,7 @@
 import re
 
 _CONTROL = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_MARKUP = re.compile(r"(?P<span>(?<!`)`[^`\[<|]+`(?!`))|[\\`*\[\]<|]|(?<![^\W_])_|_(?![^\W_])")
 
 
 def printable(text: str) -> str:
@@ -26,8 +27,8 @@ def quoted(text: str) -> str:
 
 
 def escaped(text: str) -> str:
-    """One line that a Markdown renderer shows as typed."""
-    return re.sub(r"([\\`*\[\]<|]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", one_line(text, 2000))
+    """One line that a Markdown renderer shows as typed, except that a plain code span stays one."""
+    return _MARKUP.sub(lambda found: found["span"] or f"\\{found[0]}", one_line(text, 2000))
 
 
 def plural(count: int, noun: str) -> str:

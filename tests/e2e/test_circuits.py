@@ -24,7 +24,7 @@ def test_run_sets_up_picks_a_circuit_and_loops_until_approved(sandboxed):
     racer.script(
         {
             "pick a circuit": answers(circuit="default", reason="An ordinary change."),
-            "step: review": in_turn(meddles, APPROVES),
+            "step: review": in_turn(meddles, answers(decision="APPROVED", findings=["`x` is a poor name"])),
         }
     )
     output = racer("run", "Add a greeting")
@@ -47,6 +47,8 @@ def test_run_sets_up_picks_a_circuit_and_loops_until_approved(sandboxed):
         words in brief
         for words in ("default (An ordinary change.)", "- app.txt", "review (pass 2): approved", "Total")
     )
+    assert "- Minor, not fixed: `x` is a poor name" in brief
+    assert all("changes requested - app.txt:1 lacks a greeting" in text for text in (brief, output))
     assert "circuit:default" in racer.runs()[0]["tags"] and (racer.root / ".vibe-racer.yml").exists()
 
 

@@ -111,7 +111,9 @@ def test_revise_rewind_and_the_views(racer):
         {"objective review": writes(_01_product_questions=QUESTIONS.replace("Which way", "Which colour"))}
     )
     racer("revise", 1, "Ask about colour")
-    assert all(words in racer.sessions()[0].prompt for words in ("Ask about colour", "My own answer."))
+    assert all(
+        words in racer.sessions()[0].prompt for words in ("Ask about colour", "> **Answer:** My own answer.")
+    )
     assert all(words in racer.read("01_product_questions.md") for words in ("Which colour", "My own answer."))
 
     more = lambda turn: writes(_04_execute=playbook("M1:done", "M2:done", "M3"))(turn)
@@ -122,7 +124,8 @@ def test_revise_rewind_and_the_views(racer):
     assert (
         racer.laps[-3:] == ["new milestones", "milestone m3", "qa review"] and racer.stage() == "fine_tuning"
     )
-    assert "It works." in racer.sessions("new")[0].prompt and "Greet twice" in racer.sessions("new")[0].prompt
+    for turn in (racer.sessions("new")[0], racer.sessions("qa")[-1]):
+        assert "It works." in turn.prompt and "Greet twice" in turn.prompt
     assert "3/3 milestones" in racer("pitwall") and "| execute | 3 |" in racer("show", 1)
     assert "Bash echo M3" in racer("log", 1) and racer("path", 1).strip() == str(racer.worktree())
 

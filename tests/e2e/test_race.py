@@ -123,7 +123,7 @@ def test_follow_ups_end_after_three_rounds_and_never_change_an_answer(racer):
     )
     for number in (1, 2, 3):
         racer("tick", 1)
-        racer("drive")
+        assert f"follow-up questions at the end (round {number} of 3)" in racer("drive")
         text = racer.read("01_product_questions.md")
         assert racer.stage() == "need_product" and text.count("Follow-up Questions") == number
         assert "The short one" in text and "long" not in text and "[x]" not in text

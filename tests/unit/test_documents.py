@@ -3,12 +3,14 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from tests.rig import playbook
 from vibe_racer.documents import markers, pause, questions
 from vibe_racer.documents.pause import Pause
 from vibe_racer.documents.scan import scan
 from vibe_racer.documents.table import TableError, read_table, reconcile
+from vibe_racer.text import escaped
 
 MARKER = "Ready to advance to Execution"
 STATUSES = ["pending", "in_progress", "done", "needs_operator"]
@@ -157,3 +159,14 @@ def test_the_originals_playbooks_read_as_expected(samples):
         if task["marker_file"]:
             (marker,) = markers.find_advance(scan((folder / task["marker_file"]).read_text()), "")[-1:]
             assert marker.ticked == task["marker_ticked"]
+
+
+@given(st.lists(st.sampled_from([*"`\\*_[]<>|! a", "``", "`a`", "[a](b)", "<b>", "`<b>`"])).map("".join))
+def test_escaped_text_renders_as_text_and_code_alone(text):
+    (line,) = MarkdownIt().parseInline(escaped(text))
+    assert {token.type for token in line.children} <= {"text", "code_inline"}
+
+
+def test_the_lead_is_the_first_paragraph_after_the_title():
+    text = "# Objective\n\nSearch\n\n<!-- hint -->\n\n## Summary\n\nFind `a_b`\nfast.\n\n| a | b |\n"
+    assert escaped(questions.lead(text, "Search")) == "Find `a_b` fast."

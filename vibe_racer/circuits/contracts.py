@@ -12,7 +12,7 @@ class Verdict(BaseModel):
 
 
 class Review(BaseModel):
-    summary: str = Field("", description="What you checked and what you concluded, in a few sentences")
+    summary: str = Field("", description="What the change does, then how you checked it, in a few sentences")
     findings: list[str] = Field([], description="One per defect: where, what goes wrong, and the fix")
     risks: list[str] = Field([], description="What does not block the merge, but the owner should know")
 
@@ -57,8 +57,8 @@ class DecisionSummary(BaseModel):
 
 
 class PlanHandoff(BaseModel):
-    goal: str
-    steps: list[str]
+    goal: str = Field(description="With what you assumed")
+    steps: list[str] = Field(description="The changes, and the tests to add")
     files: list[str]
     acceptance_criteria: list[str]
     risks: list[str]

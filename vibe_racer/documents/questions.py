@@ -31,6 +31,12 @@ def opening(text: str) -> str:
     return prose(document.plain[: next((h.line for h in document.headings if h.level > 1), None)])
 
 
+def lead(text: str, title: str = "") -> str:
+    """A document's first paragraph, other than one that repeats the title."""
+    paragraphs = re.split(r"\n[ \t]*+\n", _NO_ANSWER.sub("", "\n".join(scan(text).plain)))
+    return next((words for part in paragraphs if (words := " ".join(part.split())) not in ("", title)), "")
+
+
 def _is_title(document: Document, line: int) -> bool:
     heading = _HEADING.match(document.plain[line])
     is_question = re.match(r"[ \t#*]*+Q\d", document.plain[line])

@@ -93,6 +93,7 @@ def prompt(run: Run, template: str, title: str, attached: Iterable[Attachment] =
         "attached": list(attached),
         "note": state.note,
         "revising": state.revising,
+        "own_lines": [line for lines in task.recall("edits").values() for line in lines if line][:100],
         "last_error": failed.get("message") if failed.get("steps") == state.steps else None,
         "checks": run.settings.commands.checks,
         "tolerated": state.tolerated,

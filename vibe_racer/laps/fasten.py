@@ -66,8 +66,9 @@ def fasten(project: Project, force: bool, listener: Listener) -> Task | None:
             if is_kept := bool(found.safe_to_delete or found.needs_review):
                 summary = (
                     f"Remove dead code: {plural(len(found.safe_to_delete), 'item')} safe to delete, and "
-                    f"{len(found.needs_review)} to review. "
-                    "Delete the rows for whatever should stay, then tick the box."
+                    f"{len(found.needs_review)} to review.\n\n"
+                    "Everything left in either table will be removed. Check each row that needs review, "
+                    "delete the rows for whatever should stay, then tick the box."
                 )
                 sections = {
                     "Summary": summary,

@@ -118,6 +118,7 @@ def _replan(run: Run, step: Step) -> None:
     if not (added := [row.id for row in _table(task).rows if row.status != "done" and not row.operator]):
         raise Problem(f"The session added no milestone to {PLAYBOOK}. It said: {one_line(outcome.text)}")
     task.record(f"feedback on the QA report became {', '.join(added)}")
+    task.keep("sent_back", note=task.state.note or "", report="\n\n".join(map(task.read, report)))
     transitions.move(run, step.name, "new milestones", dict.fromkeys(report))
 
 

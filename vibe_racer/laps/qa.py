@@ -24,13 +24,16 @@ def _review(run: Run, step: Step) -> None:
         *briefing.documents(task, [PLAYBOOK]),
         briefing.generated(task, "task.diff", diff or "(empty)"),
     ]
+    if earlier := task.recall("sent_back"):
+        attached.append(briefing.generated(task, "the earlier QA report", earlier["report"]))
+    values = {"results": checks.report(results), "warnings": warnings, "earlier_note": earlier.get("note")}
     talk = Talk(
         step.label,
         briefing.lap_of(step),
         step.seat,
         Rights("plan", shell=True),
         briefing.system(task, step.seat, step.inputs or [], shell=True),
-        briefing.prompt(run, "qa", step.label, attached, results=checks.report(results), warnings=warnings),
+        briefing.prompt(run, "qa", step.label, attached, **values),
     )
     outcome, _ = conversation.session(run, talk, Terms("none", step.outputs))
     if not is_written(task, file):

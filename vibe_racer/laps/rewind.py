@@ -69,7 +69,7 @@ def rewind(run: Run, stage: str) -> str:
     fields = state.model_dump(include={*_IDENTITY, *_RECORD})
     carried = before.model_dump(include={"trivial", *(("checks", "tolerated", "risks") if built else ())})
     task.state = State(stage=stage, **fields, **carried)
-    for record in ("checks", "changed"):
+    for record in ("checks", "changed", "sent_back"):
         task.forget(record)
     shutil.rmtree(task.private / "seats", ignore_errors=True)
     task.record(f"rewound to {stage}; what was abandoned is in commit {abandoned[:12]}")

@@ -8,6 +8,7 @@ from vibe_racer import secrets
 from vibe_racer.circuits import verdicts
 from vibe_racer.circuits.prose import is_prose
 from vibe_racer.circuits.schema import Step
+from vibe_racer.documents import questions
 from vibe_racer.documents.pause import Pause
 from vibe_racer.git.repo import GitError
 from vibe_racer.laps import budget, checks, conversation, routing, seats, transitions
@@ -37,17 +38,24 @@ def _answer(run: Run, step: Step, diff: str) -> Answer:
 
 
 def _note(run: Run, step: Step, answer: Answer) -> None:
-    state = run.task.state
+    state, findings, risks = run.task.state, answer.listed("findings"), answer.listed("risks")
     state.results[step.name] = answer.result
-    remark = f" - {answer.remark}" if answer.remark else ""
-    run.task.record(f"{_name(run, step)}: {answer.result.replace('_', ' ')}{remark}")
-    is_verdict = answer.result in ("approved", "changes_requested")
-    if is_verdict and not verdicts.is_advisory(run.task.circuit, step):
-        found = answer.listed("findings") or [one_line(answer.text, 400)]
-        state.findings = found if answer.result == "changes_requested" else []
-        state.summary = one_line(secrets.mask(str(answer.fields.get("summary", ""))), 1500) or None
+    objections = (findings or [one_line(answer.text, 400)]) if answer.result == "changes_requested" else []
+    remark = "; ".join(filter(None, [answer.remark, *objections]))
+    outcome = f"{_name(run, step)}: {answer.result.replace('_', ' ')}{f' - {remark}' if remark else ''}"
+    run.task.record(outcome)
+    summary = one_line(secrets.mask(str(answer.fields.get("summary", ""))), 1500)
+    if step.kind == "review":
+        run.say("info", one_line(outcome, 1000))
+    if step.rights == "write" and answer.result == "ok":
+        state.summary = state.summary or summary or one_line(questions.lead(answer.text), 1500) or None
+    elif answer.result in ("approved", "changes_requested") and not verdicts.is_advisory(
+        run.task.circuit, step
+    ):
+        state.findings, state.summary = objections, summary or None
         state.risks = [risk for risk in state.risks if risk.startswith(conversation.UNDONE)]
-    state.risks = list(dict.fromkeys([*state.risks, *answer.listed("risks"), *answer.remedies]))[-30:]
+        risks += [f"Minor, not fixed: {finding}" for finding in findings if not objections]
+    state.risks = list(dict.fromkeys([*state.risks, *risks, *answer.remedies]))[-30:]
 
 
 def _sessions(run: Run, wave: list[Step]) -> list[Answer | BaseException]:

@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 from vibe_racer.circuits.schema import OBJECTIVE
 from vibe_racer.documents import markers, questions
-from vibe_racer.documents.scan import scan
 from vibe_racer.tasks.state import State
 from vibe_racer.tasks.stops import NOTHING_VERIFIED
 from vibe_racer.tasks.task import Task
@@ -49,18 +48,18 @@ def cost(state: State) -> str:
 
 def render(task: Task, changed: list[str], inert: Inert = escaped) -> str:
     state = task.state
-    aim = questions.prose(scan(markers.without_completion(task.read(OBJECTIVE)[:20_000])).plain)
+    aim = questions.lead(markers.without_completion(task.read(OBJECTIVE)[:20_000]), escaped(state.title))
     reason = state.operator_reason or state.error_message
     status = state.verdict or (f"{state.stage}: {reason}" if reason else state.stage)
     why = f" ({inert(state.circuit_reason)})" if state.circuit_reason else ""
     opening = [
         f"# {inert(state.title)}",
-        inert(one_line(aim.removeprefix(escaped(state.title)), 400)),
+        inert(one_line(aim, 400)),
         f"- **Status:** {inert(status)}\n- **Circuit:** {state.circuit}{why}\n"
         f"- **Base:** {inert(state.base_branch or '')}",
     ]
     sections = {
-        "Review": inert(state.summary or ""),
+        "Summary": inert(state.summary or ""),
         "Open findings": _bullets(state.findings, inert),
         "Changed files": changed_files(changed, inert),
         "Validation": _bullets(validation(task), inert),

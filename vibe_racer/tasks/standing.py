@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from vibe_racer.documents import questions
 from vibe_racer.documents.table import read_table
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
@@ -16,10 +17,10 @@ Kind = Literal[
     "pit_stop", "paused", "error", "broken", "held", "orphan", "running", "ready", "queued", "over"
 ]
 _ASKS = {
-    "objective": "Write the objective",
+    "objective": "Write or check the objective",
     "answers": "Check the answers",
     "sign_off": "Sign off the plan",
-    "review": "Read the QA report",
+    "review": "Read the QA report. To have something fixed, use `vibe-racer revise`",
     "checklist": "Work through the checklist",
 }
 _MERGEABLE = (b"fine_tuning", b"need_decision", b"done")
@@ -80,10 +81,12 @@ def _at_stop(task: Task, stop: stops.Stop) -> Standing:
     if stop.ticked and stop.faults:
         return Standing(kind, "The tick is refused", file, drive, stop.faults, is_fault=True, refused=stop)
     if stop.ticked or stop.is_automatic:
-        return Standing("ready", "Ticked" if stop.ticked else "Goes on by itself", file, drive)
+        return Standing("ready", "Its box is ticked" if stop.ticked else "Goes on by itself", file, drive)
     if miss := stop.near_miss:
         return Standing(kind, miss, file, drive, is_fault=True)
     reason = _ASKS[stop.step.expects or "review"] if stop.step else task.state.operator_reason or "Paused"
+    if stop.step and stop.step.expects == "answers" and (rounds := questions.rounds(stop.document.text)):
+        reason += f" to the follow-up questions at the end (round {rounds} of {questions.MAX_ROUNDS})"
     return Standing(kind, one_line(reason, 500), file, f'tick "{stop.label}", then {drive}', stop.notes)
 
 

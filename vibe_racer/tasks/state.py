@@ -86,7 +86,7 @@ class State(BaseModel):
     results: dict[str, Result] = Field(default_factory=dict)
     verdict: Text | None = None
     summary: Text | None = None
-    """What the last review, or QA, concluded."""
+    """What the last review, or QA, concluded. Until there is one, what the author reported."""
     findings: list[Text] = Field(default_factory=list)
     risks: list[Text] = Field(default_factory=list)
     spend: dict[str, Spend] = Field(default_factory=dict)

@@ -19,7 +19,7 @@ steps:
     seat: fixer
     prompt: fix
     access: write
-    inputs: [plan, architecture, diff]
+    inputs: [plan, architecture, implement, diff]
     only_when_sent_back: true
     phase: fixing
   - name: validate
@@ -36,6 +36,6 @@ steps:
     kind: review
     seat: verifier
     prompt: verify
-    inputs: [plan, review, diff, validation]
+    inputs: [plan, fix, review, diff, validation]
     on_changes: fix
     phase: verifying

@@ -1,4 +1,4 @@
-description: Implement and validate; reviewed unless the real diff is pure prose. For a tiny, low-risk edit.
+description: Implement and validate; reviewed and verified unless the real diff is pure prose. For a tiny, low-risk edit.
 max_passes: 3
 steps:
   - name: implement

@@ -42,7 +42,7 @@ steps:
     kind: review
     seat: arbiter
     prompt: arbitrate
-    inputs: [plan, review_correctness, review_tests, review_risk, diff, validation]
+    inputs: [plan, architecture, implement, review_correctness, review_tests, review_risk, diff, validation]
     outputs: [decision-summary]
     on_changes: implement
     phase: verifying

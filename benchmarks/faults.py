@@ -27,15 +27,23 @@ def outcome(racer):
     return racer.subjects(), [line for line in files if not re.search(r"state\.yml|run-brief\.md", line)]
 
 
+def is_claude(process):
+    with suppress(psutil.Error):
+        return process.name() == "claude"
+    return False
+
+
 def kill(racer, drive, victim):
     with suppress(psutil.Error):
         process = psutil.Process(drive.pid)
         daemons = {racer.garage.daemon(name)["pid"] for name in ("server", "worker")}
+        if victim == "claude":  # it lives for only a part of each lap
+            until(lambda: drive.poll() is not None or any(map(is_claude, process.children())))
         children = [child for child in process.children() if child.pid not in daemons]
         targets = {
             "drive": [process],
             "drive and its children": [process, *children],
-            "claude": [child for child in children if child.name() == "claude"],
+            "claude": list(filter(is_claude, children)),
             "server": [psutil.Process(racer.garage.daemon("server")["pid"])],
         }[victim]
         if targets and drive.poll() is None:

@@ -1,5 +1,6 @@
 """The same paths at ten times the usual size and beyond."""
 
+import os
 import subprocess
 import time
 from statistics import median
@@ -34,8 +35,8 @@ def of_tasks(racer):
     watch = psutil.Process(racer.start("drive", "--watch", stdout=subprocess.DEVNULL).pid)
     time.sleep(12)
     memory, _ = watch.memory_info().rss, watch.cpu_percent()
-    time.sleep(60)
-    show("Idle `--watch` on the same, sampled for 60 s: share of one core", watch.cpu_percent(), "%")
+    time.sleep(seconds := int(os.environ.get("IDLE_SECONDS", "60")))
+    show(f"Idle `--watch` on the same, for {seconds} s: share of one core", watch.cpu_percent(), "%")
     show("The same: memory gained", (watch.memory_info().rss - memory) / 2**20, "MiB")
     watch.terminate()
     watch.wait()

@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, which keeps start-up short."""
 
+import gc
 import importlib
 import os
 import sys
@@ -95,4 +96,5 @@ def main() -> None:
     if "prefect" in sys.modules:  # its exit handlers would wait on a server that may be gone
         sys.stdout.flush()
         os._exit(code)
+    gc.freeze()  # collecting the imported modules at exit takes a tenth of a short command
     sys.exit(code)

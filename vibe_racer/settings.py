@@ -45,6 +45,7 @@ Inside = Annotated[str, AfterValidator(_inside_project)]
 class Commands(Strict):
     setup: Words = Field(default_factory=list)
     checks: Words = Field(default_factory=list, alias="validate")
+    reports: Words = Field(default_factory=list)
 
 
 class Limits(Strict):
@@ -60,11 +61,14 @@ class Limits(Strict):
 class Sandbox(Strict):
     enabled: bool = True
     allow_hosts: Words = Field(default_factory=list)
+    allow_read: Words = Field(default_factory=list)
+    allow_loopback: bool = False
     allow_write: Words = Field(default_factory=list)
     unconfined: Words = Field(default_factory=list)
 
 
 class Settings(Strict):
+    format: PositiveInt = 1
     repo: str | None = None
     plans_dir: Inside = "plans"
     context: Words = Field(default_factory=lambda: ["README.md", "CLAUDE.md"])

@@ -1,12 +1,16 @@
 """YAML into pydantic models, with errors that name the file and the line."""
 
-from collections.abc import Iterable, Sequence
+import io
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
+from ruamel.yaml.resolver import VersionedResolver
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
+from vibe_racer import formats
 from vibe_racer.errors import Problem
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -47,6 +51,9 @@ def parse(model: type[Model], text: str, source: object) -> Model:
         if mark and "\t" in "".join(lines[mark.line : mark.line + 1]):
             cause = "indent with spaces, not tabs"
         raise Problem(f"{source}:{mark.line + 1 if mark else 1}: not valid YAML: {cause}.") from None
+    # First of all: a later format may have any keys, and complaints about them would mislead.
+    if isinstance(data, dict) and (refusal := formats.refusal(data.get("format") or 1)):
+        raise Problem(f"{source}:{line_of(text, ['format'])}: {refusal}")
     try:
         return model.model_validate(_without_nulls({} if data is None else data))
     except ValidationError as error:
@@ -93,3 +100,35 @@ def line_of(text: str, location: Location) -> int:
         except (AttributeError, LookupError, TypeError):
             break
     return line + 1
+
+
+class _PlainTimestamps(VersionedResolver):
+    """Timestamps pass through as the text that they were written in."""
+
+    def add_version_implicit_resolver(self, version: Any, tag: Any, regexp: Any, first: Any) -> None:
+        if not tag.endswith("timestamp"):
+            super().add_version_implicit_resolver(version, tag, regexp, first)
+
+
+class Rewriter:
+    """Rewrites the keys of a file that changed, and keeps its comments and unknown keys."""
+
+    def __init__(self, text: str) -> None:
+        self._yaml = YAML()
+        self._yaml.Resolver = _PlainTimestamps
+        self._yaml.preserve_quotes = True
+        self._yaml.width = 4096
+        self._newline = "\r\n" if "\r\n" in text else "\n"
+        self._data = self._yaml.load(text.replace("\r\n", "\n").replace("\u00a0", " ")) or {}
+
+    def render(self, wanted: Mapping[str, Any], our_keys: Iterable[str]) -> str:
+        """The file with these values. Those of `our_keys` that are not wanted are removed."""
+        styles = {"title": DoubleQuotedScalarString, "circuit_definition": LiteralScalarString}
+        for key in our_keys:
+            if key not in wanted:
+                self._data.pop(key, None)
+            elif key not in self._data or self._data[key] != wanted[key]:
+                self._data[key] = styles[key](wanted[key]) if key in styles else wanted[key]
+        output = io.StringIO()
+        self._yaml.dump(self._data, output)
+        return output.getvalue().replace("\n", self._newline)

@@ -1,20 +1,16 @@
 """`state.yml`: the durable record of a task."""
 
-import io
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
-from ruamel.yaml import YAML
-from ruamel.yaml.resolver import VersionedResolver
-from ruamel.yaml.scalarstring import DoubleQuotedScalarString, LiteralScalarString
 
 from vibe_racer.circuits import catalog
 from vibe_racer.circuits.execution import Attempt
 from vibe_racer.circuits.schema import OFF_TRACK, Circuit
 from vibe_racer.circuits.verdicts import Result
 from vibe_racer.errors import Problem
-from vibe_racer.yaml_files import Invalid, suggestion
+from vibe_racer.yaml_files import Invalid, Rewriter, suggestion
 
 FILE = "state.yml"
 PauseKind = Literal["milestone", "checks", "baseline", "setup", "spend", "approval", "verdict"]
@@ -129,34 +125,10 @@ class State(BaseModel):
             self.prev, self.next = self.error_stage or self.paused_stage, self.paused_stage
 
 
-class _PlainTimestamps(VersionedResolver):
-    """Timestamps pass through as the text that they were written in."""
-
-    def add_version_implicit_resolver(self, version: Any, tag: Any, regexp: Any, first: Any) -> None:
-        if not tag.endswith("timestamp"):
-            super().add_version_implicit_resolver(version, tag, regexp, first)
-
-
 class Writer:
-    """Rewrites the keys that changed, and keeps the file's comments and unknown keys."""
-
     def __init__(self, text: str) -> None:
-        self._yaml = YAML()
-        self._yaml.Resolver = _PlainTimestamps
-        self._yaml.preserve_quotes, self._yaml.width = True, 4096
-        self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._data = self._yaml.load(text.replace("\r\n", "\n").replace("\u00a0", " ")) or {}
+        self._file = Rewriter(text)
 
     def render(self, state: State) -> str:
         wanted = state.model_dump(exclude_defaults=True) | {"prev": state.prev, "next": state.next}
-        for key in State.model_fields:
-            if key not in wanted:
-                self._data.pop(key, None)
-            elif key not in self._data or self._data[key] != wanted[key]:
-                style = {"title": DoubleQuotedScalarString, "circuit_definition": LiteralScalarString}.get(
-                    key
-                )
-                self._data[key] = style(str(wanted[key])) if style else wanted[key]
-        output = io.StringIO()
-        self._yaml.dump(self._data, output)
-        return output.getvalue().replace("\n", self._newline)
+        return self._file.render(wanted, State.model_fields)

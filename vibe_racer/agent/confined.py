@@ -12,30 +12,24 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import psutil
 
 from vibe_racer import files
 from vibe_racer.agent import binary, launch
-from vibe_racer.agent.request import Setting
+from vibe_racer.agent.launch import Setting
 from vibe_racer.errors import Halt, Stopped
 from vibe_racer.guard import sandbox
 from vibe_racer.guard.policy import Policy
 from vibe_racer.home import private_folder
 from vibe_racer.processes import bounded, reaper
 from vibe_racer.rehearsal import api
+from vibe_racer.sandbox.commands import Ran
 
 _CLAUDE_OWN = ("ANTHROPIC_", "CLAUDE_")
 _INSTALL = "sudo apt-get install bubblewrap socat   (or: sudo dnf install bubblewrap socat)"
-
-
-@dataclass(frozen=True)
-class Ran:
-    code: int
-    output: str
-    remedies: tuple[str, ...] = ()
 
 
 def _through_binary(setting: Setting, line: str, seconds: float, stop: Callable[[], bool]) -> str:

@@ -2,13 +2,26 @@
 
 import json
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from vibe_racer import files
 from vibe_racer.agent import binary
-from vibe_racer.agent.request import Setting
+from vibe_racer.guard.policy import Policy
 from vibe_racer.processes.reaper import TAG
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where a session, or a confined command, runs."""
+
+    policy: Policy
+    sandbox: dict[str, Any] | None
+    env: dict[str, str]
+    private: Path
+    """A folder that the agent cannot reach, for the files that start the binary."""
+    tag: str
 
 
 def environment(setting: Setting) -> dict[str, str]:

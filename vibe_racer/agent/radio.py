@@ -5,21 +5,34 @@ import shlex
 import signal
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
 from vibe_racer import files
-from vibe_racer.agent import binary, launch
-from vibe_racer.agent.request import Setting
+from vibe_racer.agent import binary, launch, surroundings
+from vibe_racer.agent.launch import Setting
 from vibe_racer.guard import sandbox
-from vibe_racer.guard.policy import Policy
+from vibe_racer.guard.policy import Policy, Rights
+from vibe_racer.sandbox.site import Site
 
 
-def talk(setting: Setting, system: str, model: str | None, audit_log: Path) -> int:
+def talk(site: Site, rights: Rights, system: str, audit_log: Path, calls_log: Path) -> int:
+    """Hand the terminal to `claude`. Each call that the guard allows is added to `calls_log`, as JSON."""
+    policy = surroundings.policy_for(site, rights)
+    policy = replace(policy, tools=tuple(dict.fromkeys([*policy.tools, "Edit"])))
+    with surroundings.setting(site, policy) as setting:
+        return _run(setting, system, site.settings.models.get("default"), audit_log, calls_log)
+
+
+def _run(setting: Setting, system: str, model: str | None, audit_log: Path, calls_log: Path) -> int:
     policy, setup = setting.policy, setting.private / "guard.json"
     files.write_record(
-        setup, policy=TypeAdapter(Policy).dump_python(policy, mode="json"), audit=str(audit_log)
+        setup,
+        policy=TypeAdapter(Policy).dump_python(policy, mode="json"),
+        audit=str(audit_log),
+        calls=str(calls_log),
     )
     # -I: the worktree's own modules, and its PYTHONPATH, must not stand in for ours.
     guard = shlex.join([sys.executable, "-I", "-m", "vibe_racer.guard.hook", str(setup)])

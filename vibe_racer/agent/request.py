@@ -1,10 +1,10 @@
-"""What a session is asked, and how it ended."""
+"""The seam through which the engine asks the model: what a session is asked, and how it ended."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any, Literal, Protocol
 
-from vibe_racer.guard.policy import Policy
+from vibe_racer.guard.policy import Rights
+from vibe_racer.sandbox.site import Site
 
 Failure = Literal[
     "usage_limit", "transient", "login", "credit", "model", "too_long", "request",
@@ -13,20 +13,10 @@ Failure = Literal[
 
 
 @dataclass(frozen=True)
-class Setting:
-    """Where a session, or a confined command, runs."""
-
-    policy: Policy
-    sandbox: dict[str, Any] | None
-    env: dict[str, str]
-    private: Path
-    """A folder that the agent cannot reach, for the files that start the binary."""
-    tag: str
-
-
-@dataclass(frozen=True)
 class Request:
-    setting: Setting
+    site: Site
+    rights: Rights
+    lap: str
     prompt: str
     system: str
     model: str | None = None
@@ -34,13 +24,14 @@ class Request:
     budget_usd: float | None = None
     idle_seconds: float = 900
     skills: tuple[str, ...] = ()
-    plugin: Path | None = None
     schema: dict[str, Any] | None = None
     resume: str | None = None
+    """The conversation to go on with."""
+    has_tools: bool = True
 
 
 @dataclass
-class Outcome:
+class SessionResult:
     failure: Failure | None = None
     detail: str = ""
     text: str = ""
@@ -62,6 +53,20 @@ class Observer(Protocol):
 
     def denied(self, tool: str, arguments: dict[str, Any], reason: str) -> None: ...
 
-    def spent(self, outcome: Outcome) -> None: ...
+    def before_tool(self, tool: str, arguments: dict[str, Any]) -> None:
+        """The guard has allowed this call, which waits until we return."""
+
+    def after_tool(self) -> None:
+        """A call that can write has ended, well or badly. The session waits until we return."""
+
+    def spent(self, outcome: SessionResult) -> None: ...
 
     def must_stop(self) -> bool: ...
+
+
+class Agent(Protocol):
+    def require_ready(self) -> None:
+        """Raise `Halt` if no session could start. It costs nothing."""
+
+    def run(self, request: Request, observer: Observer) -> SessionResult:
+        """One session. A failure of the model or the API is in the result, and is never raised."""

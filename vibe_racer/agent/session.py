@@ -11,7 +11,7 @@ from typing import Any
 from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, HookMatcher, ResultError
 
 from vibe_racer.agent import binary, launch, skills
-from vibe_racer.agent.request import Observer, Outcome, Request
+from vibe_racer.agent.request import Observer, Request, SessionResult
 from vibe_racer.agent.stream import Stream
 from vibe_racer.errors import Halt
 from vibe_racer.guard import decide, sandbox
@@ -24,36 +24,52 @@ _INTERRUPT_SECONDS = 0.6
 
 
 class Session:
-    def __init__(self, request: Request, observer: Observer) -> None:
-        self.request, self.observer = request, observer
-        self.stream = Stream(observer, str(request.setting.policy.cwd))
+    def __init__(
+        self, request: Request, setting: launch.Setting, plugin: Path | None, observer: Observer
+    ) -> None:
+        self.request = request
+        self.setting = setting
+        self.plugin = plugin
+        self.observer = observer
+        self.stream = Stream(observer, str(setting.policy.cwd))
         self.outcome = self.stream.outcome
         self._heard = time.monotonic()
         self._errors = ""
 
-    def run(self) -> Outcome:
+    def run(self) -> SessionResult:
         asyncio.run(self._supervise())
         return self.outcome
 
     async def _guard(self, call: Any, call_id: str | None, context: Any) -> Any:
         tool, arguments = call["tool_name"], call["tool_input"]
         self.stream.judged.add(call_id or call["tool_use_id"])
-        reason = decide.refusal(self.request.setting.policy, tool, arguments, Path(call["cwd"]))
+        reason = decide.refusal(self.setting.policy, tool, arguments, Path(call["cwd"]))
         if reason:
             self.outcome.denials += 1
             self.observer.denied(tool, arguments, reason)
+        else:
+            self.observer.before_tool(tool, arguments)
         return decide.hook_answer(reason)
 
+    async def _after_tool(self, call: Any, call_id: str | None, context: Any) -> Any:
+        self.observer.after_tool()
+        return {}
+
     def _options(self) -> ClaudeAgentOptions:
-        request, setting = self.request, self.request.setting
+        request, setting = self.request, self.setting
         trusted = setting.policy.trust_mcp
+        after_writing = HookMatcher(matcher="Write|Edit|Bash", hooks=[self._after_tool])
         return ClaudeAgentOptions(
             system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
             # In a file: an argument has a size limit. It is the same for a whole lap, so it caches.
             extra_args={"append-system-prompt-file": str(launch.write(setting, "system.md", request.system))},
             tools=list(setting.policy.tools),
             permission_mode="dontAsk",  # the hook's "allow" is the only grant
-            hooks={"PreToolUse": [HookMatcher(hooks=[self._guard], on_failure="block")]},
+            hooks={
+                "PreToolUse": [HookMatcher(hooks=[self._guard], on_failure="block")],
+                "PostToolUse": [after_writing],
+                "PostToolUseFailure": [after_writing],
+            },
             disallowed_tools=sandbox.READ_RULES,
             setting_sources=["project"] if trusted else [],
             strict_mcp_config=not trusted,
@@ -69,7 +85,7 @@ class Session:
             max_budget_usd=request.budget_usd,
             resume=request.resume,
             skills=skills.both_spellings(request.skills) or None,
-            plugins=[{"type": "local", "path": str(request.plugin)}] if request.plugin else [],
+            plugins=[{"type": "local", "path": str(self.plugin)}] if self.plugin else [],
             output_format=request.schema and {"type": "json_schema", "schema": request.schema},
         )
 
@@ -106,11 +122,11 @@ class Session:
                 self._crashed(talk.exception())
         finally:
             if outcome.total_usd is None or outcome.failure in ("stopped", "idle", "unguarded"):
-                reaper.reap(self.request.setting.tag)
+                reaper.reap(self.setting.tag)
             talk.cancel()
             with suppress(Exception):
                 await client.disconnect()
-            reaper.reap(self.request.setting.tag)
+            reaper.reap(self.setting.tag)
 
     def _crashed(self, error: BaseException | None) -> None:
         if isinstance(error, Halt):

@@ -15,7 +15,7 @@ from claude_agent_sdk import (
 )
 
 from vibe_racer.agent import failures
-from vibe_racer.agent.request import Observer, Outcome
+from vibe_racer.agent.request import Observer, SessionResult
 from vibe_racer.guard import sandbox
 
 # Dollars per million tokens, on the dear side. It stands only for a session that died before its result.
@@ -39,7 +39,7 @@ def _text_of(block: ToolResultBlock) -> str:
 
 class Stream:
     def __init__(self, observer: Observer, cwd: str) -> None:
-        self.outcome = Outcome()
+        self.outcome = SessionResult()
         self.judged: set[str] = set()
         """The tool calls that the hook has seen."""
         self._observer, self._cwd = observer, cwd

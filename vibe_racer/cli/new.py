@@ -6,6 +6,7 @@ import click
 from vibe_racer import files
 from vibe_racer.circuits.schema import OBJECTIVE
 from vibe_racer.cli import common, output
+from vibe_racer.documents import objective
 from vibe_racer.errors import Problem
 from vibe_racer.tasks import creation, discovery, standing
 
@@ -51,8 +52,8 @@ def command(
     if desc_file and not (description := _read(desc_file)).strip():
         raise Problem(f"The objective in {desc_file} is empty.")
     awaited = discovery.one_task(project, after).name if after is not None else None
-    objective = creation.objective(title, description, ticked=bool(description and description.strip()))
-    task = creation.create(project, title, {OBJECTIVE: objective}, circuit, base, after=awaited, auto=auto)
+    text = objective.compose(title, description, ticked=bool(description and description.strip()))
+    task = creation.create(project, title, {OBJECTIVE: text}, circuit, base, after=awaited, auto=auto)
     output.say(f"Created the branch {task.branch}, from {task.state.base_branch}.")
     common.report(task, standing.of(task))
     if not project.is_set_up:

@@ -5,6 +5,7 @@ import click
 from vibe_racer.circuits import catalog
 from vibe_racer.circuits.schema import OBJECTIVE, Phase
 from vibe_racer.cli import common, driving, init, output, stream
+from vibe_racer.documents import objective
 from vibe_racer.tasks import creation, discovery
 from vibe_racer.text import one_line
 
@@ -38,7 +39,7 @@ def command(text: str, circuit: str | None, resume_from: int | None, resume_stag
         init.set_up(nearest)
     project, title = common.project(), _title(text)
     if resume_from is None:
-        documents = {OBJECTIVE: creation.objective(title, text, ticked=True)}
+        documents = {OBJECTIVE: objective.compose(title, text, ticked=True)}
         reason = "named by the operator" if circuit else None
         task = creation.create(project, title, documents, circuit or catalog.AUTO, circuit_reason=reason)
     else:

@@ -9,18 +9,19 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from vibe_racer import files
-from vibe_racer.git.repo import Repo
 
 
 @contextmanager
-def on_path(search_path: str, repo: Repo, common_dir: Path, kit: Path, scratch: Path) -> Iterator[str]:
+def on_path(
+    search_path: str, tree: Path, git_dir: Path, common_dir: Path, kit: Path, scratch: Path
+) -> Iterator[str]:
     """A PATH whose `git` makes the stand-in in `scratch` when first called. `kit` must be read-only."""
     with tempfile.TemporaryDirectory(prefix="git-", dir=kit) as programs:
         folder = scratch / Path(programs).name
         places = {
             "git": shutil.which("git"),  # not from `search_path`, where an agent can plant one
-            "worktree": repo.top,
-            "own": repo.git_dir,
+            "worktree": tree,
+            "own": git_dir,
             "common": common_dir,
             "folder": folder,
         }

@@ -17,6 +17,9 @@ def main() -> None:
     tool, arguments = call["tool_name"], call["tool_input"]
     if reason := decide.refusal(policy, tool, arguments, Path(call["cwd"])):
         audit.record(Path(setup["audit"]), policy.plan_folder.name, "radio", tool, arguments, reason)
+    else:
+        with Path(setup["calls"]).open("a") as calls:
+            calls.write(json.dumps({"tool": tool, "arguments": arguments}) + "\n")
     print(json.dumps(decide.hook_answer(reason, grant=False)))
 
 

@@ -6,8 +6,9 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from vibe_racer import secrets
-from vibe_racer.agent import binary, skills
-from vibe_racer.agent.request import Outcome, Request
+from vibe_racer.agent import binary
+from vibe_racer.agent.claude import ClaudeAgent
+from vibe_racer.agent.request import Request, SessionResult
 from vibe_racer.errors import Problem, Stopped
 from vibe_racer.guard import audit
 from vibe_racer.guard.policy import Rights
@@ -62,7 +63,13 @@ class _Meter:
         audit.record(audit.log_path(task.project.root), task.name, task.state.stage, tool, arguments, reason)
         self.run.say("denied", f"{tool} denied: {reason}")
 
-    def spent(self, outcome: Outcome) -> None:
+    def before_tool(self, tool: str, arguments: dict[str, Any]) -> None:
+        pass
+
+    def after_tool(self) -> None:
+        pass
+
+    def spent(self, outcome: SessionResult) -> None:
         self.settle(outcome.estimate_usd, outcome.tokens)
 
     def settle(self, usd: float, tokens: int) -> None:
@@ -74,18 +81,14 @@ def _chosen(setting: dict[str, Any], talk: Talk) -> Any:
     return next((setting[key] for key in (talk.lap, talk.seat, "default") if key in setting), None)
 
 
-def _once(run: Run, talk: Talk, earlier: Earlier | None) -> tuple[Outcome, float]:
-    from vibe_racer.agent.session import Session  # the SDK takes a second to import
-
-    task, settings = run.task, run.settings
+def _once(run: Run, talk: Talk, earlier: Earlier | None) -> tuple[SessionResult, float]:
+    settings = run.settings
     wanted = tuple(_chosen(DEFAULT_SKILLS | settings.skills, talk) or []) if talk.with_skills else ()
-    homes = [task.project.root / ".claude", task.project.top / ".claude", binary.config_dir()]
-    plugin = skills.bundle(wanted, homes, task.kit / "skills" / talk.lap)
-    policy = surroundings.policy_for(task, talk.rights, ("Skill",) if wanted else ())
-    policy = replace(policy, tools=()) if talk.is_quick else policy
-    with run.slot(), budget.allowance(run) as usd, surroundings.setting(run, policy) as setting:
+    with run.slot(), budget.allowance(run) as usd:
         request = Request(
-            setting,
+            surroundings.site(run),
+            talk.rights,
+            talk.lap,
             earlier.prompt if earlier else talk.prompt,
             talk.system,
             model=_chosen(settings.models, talk),
@@ -93,19 +96,19 @@ def _once(run: Run, talk: Talk, earlier: Earlier | None) -> tuple[Outcome, float
             budget_usd=usd,
             idle_seconds=settings.limits.idle_minutes * 60,
             skills=wanted,
-            plugin=plugin,
+            has_tools=not talk.is_quick,
             schema=talk.schema,
             resume=earlier.conversation if earlier else None,
         )
         meter = _Meter(run, talk.lap)
-        outcome = Session(request, meter).run()
+        outcome = ClaudeAgent().run(request, meter)
         if outcome.total_usd is not None:
             before = earlier.total_usd if earlier else 0
             meter.settle(outcome.total_usd - (before if before <= outcome.total_usd else 0), outcome.tokens)
     return outcome, meter.usd
 
 
-def _persevere(run: Run, talk: Talk) -> Outcome:
+def _persevere(run: Run, talk: Talk) -> SessionResult:
     earlier, waits, started = talk.earlier, outages.Waits(run), time.monotonic()
     cost, denials = 0.0, 0
     remedies: list[str] = []
@@ -135,13 +138,13 @@ def _record_name(talk: Talk) -> str:
     return "answers/" + os.fsencode(talk.name).hex()[:120]
 
 
-def recalled(run: Run, talk: Talk) -> Outcome | None:
+def recalled(run: Run, talk: Talk) -> SessionResult | None:
     """The answer that this very step got before a crash."""
     record = run.task.recall(_record_name(talk))
-    return Outcome(**record["outcome"]) if record.get("steps") == run.task.state.steps else None
+    return SessionResult(**record["outcome"]) if record.get("steps") == run.task.state.steps else None
 
 
-def converse(run: Run, talk: Talk) -> Outcome:
+def converse(run: Run, talk: Talk) -> SessionResult:
     """The caller oversees it. Running out of turns is no failure here: the work decides."""
     if known := recalled(run, talk):
         return known
@@ -165,7 +168,7 @@ def get_ready(run: Run, *, shell: bool) -> None:
         preparation.prepare(run)
 
 
-def session(run: Run, talk: Talk, terms: Terms) -> tuple[Outcome, Watch]:
+def session(run: Run, talk: Talk, terms: Terms) -> tuple[SessionResult, Watch]:
     get_ready(run, shell=talk.rights.shell)
     if not recalled(run, talk):
         budget.require_funds(run)
@@ -182,7 +185,7 @@ def report_undone(run: Run, name: str, watch: Watch) -> None:
         state.risks = [*state.risks[-29:], one_line(f"{UNDONE} {name}: it {', '.join(watch.undone)}.")]
 
 
-def wrote_nothing(outcome: Outcome, missing: list[str]) -> Problem:
+def wrote_nothing(outcome: SessionResult, missing: list[str]) -> Problem:
     ending = (
         "It reached `max_turns`."
         if outcome.failure == "turns"

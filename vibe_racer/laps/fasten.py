@@ -6,6 +6,7 @@ from pydantic import BaseModel, Field, ValidationError
 
 from vibe_racer import prompts, secrets
 from vibe_racer.circuits.schema import OBJECTIVE
+from vibe_racer.documents import objective
 from vibe_racer.errors import Problem
 from vibe_racer.guard.policy import Rights
 from vibe_racer.laps import briefing, conversation, transitions
@@ -57,7 +58,7 @@ def fasten(project: Project, force: bool, listener: Listener) -> Task | None:
     title = f"fasten-{date.today()}"
     # The search needs a worktree of the base, so the task is made first and taken back if it stays empty.
     task = creation.create(
-        project, title, {OBJECTIVE: creation.objective(title, None, ticked=False)}, trivial=True
+        project, title, {OBJECTIVE: objective.compose(title, None, ticked=False)}, trivial=True
     )
     is_kept = False
     try:

@@ -4,12 +4,12 @@ import os
 import shlex
 from pathlib import Path
 
-from vibe_racer.agent.confined import Ran
 from vibe_racer.errors import Halt
 from vibe_racer.git import commits
 from vibe_racer.laps import preparation, surroundings
 from vibe_racer.laps.oversight import Terms, overseen
 from vibe_racer.laps.run import Run
+from vibe_racer.sandbox.commands import Ran
 
 HINT = (
     "Hooks run in the sandbox. "

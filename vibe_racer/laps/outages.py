@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import psutil
 
 from vibe_racer import files
-from vibe_racer.agent.request import Failure, Outcome
+from vibe_racer.agent.request import Failure, SessionResult
 from vibe_racer.home import private_folder
 from vibe_racer.laps.run import Run
 from vibe_racer.settings import Settings
@@ -61,7 +61,7 @@ class Waits:
             self.run.sleep(hold["until"] - time.time())
             self.run.announce("info", "The wait is over.")
 
-    def sit_out(self, outcome: Outcome) -> bool:
+    def sit_out(self, outcome: SessionResult) -> bool:
         """Whether to try again."""
         if (seconds := next(self._left.get(outcome.failure, iter(())), None)) is None:
             return False

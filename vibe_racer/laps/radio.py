@@ -1,7 +1,5 @@
 """`radio`: a conversation about a waiting task, under the same guard and oversight as a lap."""
 
-from dataclasses import replace
-
 from vibe_racer import prompts
 from vibe_racer.agent import radio
 from vibe_racer.errors import Problem
@@ -37,10 +35,8 @@ def talk(run: Run) -> int:
         "file": stop.file,
     }
     system += "\n\n" + prompts.render("laps/radio", **values, folder=briefing.folder(task), may_fix=may_fix)
-    policy = surroundings.policy_for(task, Rights("code", shell=True) if may_fix else Rights("plan"))
-    policy = replace(policy, tools=tuple(dict.fromkeys([*policy.tools, "Edit"])))
+    rights = Rights("code", shell=True) if may_fix else Rights("plan")
     run.announce("info", "On the radio with the operator")
-    with overseen(run, Terms("any", names, shell=may_fix)), surroundings.setting(run, policy) as setting:
-        return radio.talk(
-            setting, system, run.settings.models.get("default"), audit.log_path(task.project.root)
-        )
+    with overseen(run, Terms("any", names, shell=may_fix)):
+        log = audit.log_path(task.project.root)
+        return radio.talk(surroundings.site(run), rights, system, log, task.private / "radio-calls.jsonl")

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ValidationError
 
 from vibe_racer import secrets
-from vibe_racer.agent.request import Outcome
+from vibe_racer.agent.request import SessionResult
 from vibe_racer.circuits import contracts, verdicts
 from vibe_racer.circuits.schema import OBJECTIVE, Step
 from vibe_racer.circuits.verdicts import Result
@@ -85,7 +85,7 @@ def _seat_record(run: Run, step: Step) -> str:
     return f"seats/{step.seat or step.name}.{step.kind}.{beside}"
 
 
-def _read(step: Step, outcome: Outcome, model: type[BaseModel] | None) -> Answer:
+def _read(step: Step, outcome: SessionResult, model: type[BaseModel] | None) -> Answer:
     fields, remark = outcome.structured or {}, ""
     if model:
         try:

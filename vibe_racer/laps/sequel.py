@@ -5,6 +5,7 @@ from tempfile import TemporaryDirectory
 
 from vibe_racer.circuits import catalog
 from vibe_racer.circuits.schema import OBJECTIVE, Circuit
+from vibe_racer.documents import objective
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek, worktrees
 from vibe_racer.git.repo import Repo
@@ -46,7 +47,7 @@ def create(earlier: Task, title: str, text: str, name: str | None, phase: str, l
     reviewed = next((step.name for step in reviews if step.files[0] in documents), None)
     background = f"{text}\n\nThis continues task {earlier.number}, which had this objective:\n\n"
     background += documents.get(OBJECTIVE, "")
-    documents[OBJECTIVE] = creation.objective(title, background, ticked=True)
+    documents[OBJECTIVE] = objective.compose(title, background, ticked=True)
     base = earlier.state.base_branch or project.base_branch
     start = peek.ask(project.top, "merge-base", workspace.start_point(earlier, base), earlier.branch)
     task = creation.create(

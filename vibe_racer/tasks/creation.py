@@ -7,8 +7,6 @@ from typing import Any
 from vibe_racer import secrets
 from vibe_racer.circuits import catalog
 from vibe_racer.circuits.schema import OBJECTIVE
-from vibe_racer.documents import markers
-from vibe_racer.documents.scan import scan
 from vibe_racer.errors import Problem
 from vibe_racer.git import commits, worktrees
 from vibe_racer.git.repo import Repo
@@ -17,17 +15,9 @@ from vibe_racer.tasks.names import slug
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.state import State, timestamp
 from vibe_racer.tasks.task import Folder, Task
-from vibe_racer.text import escaped, one_line
+from vibe_racer.text import one_line
 
 _SMALL_INDEX_BYTES = 100_000
-_HINT = "<!-- Say what you want and why, and what must not change. A line is enough. Then tick the box. -->"
-
-
-def objective(title: str, description: str | None, *, ticked: bool) -> str:
-    body = markers.without_completion(description.replace("\r\n", "\n")) if description else _HINT
-    heading = "" if body.startswith(title.rstrip("…")) else f"{escaped(title)}\n\n"
-    marker = f"# Complete\n\n- [{'x' if ticked else ' '}] {markers.advance_text('Objective Review')}"
-    return scan(f"# Objective\n\n{heading}{body.strip()}\n").appended(marker)
 
 
 def create(

@@ -1,0 +1,23 @@
+"""The real `Agent`: sessions of the `claude` binary, under the guard and the sandbox."""
+
+from dataclasses import replace
+
+from vibe_racer.agent import binary, skills, surroundings
+from vibe_racer.agent.request import Observer, Request, SessionResult
+
+
+class ClaudeAgent:
+    def require_ready(self) -> None:
+        binary.require_login()
+
+    def run(self, request: Request, observer: Observer) -> SessionResult:
+        from vibe_racer.agent.session import Session  # the SDK takes a second to import
+
+        site = request.site
+        homes = [site.project_root / ".claude", site.user_checkout / ".claude", binary.config_dir()]
+        plugin = skills.bundle(request.skills, homes, site.readonly_dir / "skills" / request.lap)
+        policy = surroundings.policy_for(site, request.rights, ("Skill",) if request.skills else ())
+        if not request.has_tools:
+            policy = replace(policy, tools=())
+        with surroundings.setting(site, policy) as setting:
+            return Session(request, setting, plugin, observer).run()

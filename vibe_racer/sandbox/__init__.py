@@ -1,0 +1,1 @@
+"""What a command may read, write and reach, and running one under that policy."""

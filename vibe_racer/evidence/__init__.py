@@ -1,0 +1,1 @@
+"""What the checks show: results by test, the comparison with the baseline, and the proof of a change."""

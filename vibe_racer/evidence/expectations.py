@@ -1,0 +1,103 @@
+"""What the base expected and the change no longer does: tests that now fail, are skipped, gone or gutted."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from vibe_racer.evidence.baseline import compare
+from vibe_racer.evidence.plans import ProofPlan
+from vibe_racer.evidence.results import FAILING, CheckResult
+from vibe_racer.evidence.sources import TestSource
+from vibe_racer.text import one_line
+
+
+def in_results(
+    plan: ProofPlan, baseline: CheckResult, current: CheckResult, base_tests: CheckResult
+) -> dict[str, str]:
+    """For one check: what has become of each test, or of the check, that does not hold."""
+    flaky = {*baseline.flaky, *current.flaky, *base_tests.flaky}
+    newcomers = [
+        test for test, status in current.tests.items() if test not in baseline.tests and status != "skipped"
+    ]
+    found = {}
+    for test, status in baseline.tests.items():
+        now = current.status_of(test)
+        as_it_was = base_tests.status_of(test)
+        if status == "skipped" or (status in FAILING and _stands_for_others(test, current)):
+            continue
+        if status == "passed" and as_it_was in FAILING and test not in flaky:
+            found[test] = "now fails"
+        elif now == "skipped":
+            found[test] = "is now skipped"
+        elif now is None and not _take_successor(plan, test, newcomers):
+            found[test] = "is gone"
+        elif status == "passed" and as_it_was in (None, "skipped") and not base_tests.stopped_early:
+            found[test] = "no longer runs as the base has it"
+        elif status == "failed" and as_it_was == "failed" and now == "passed" and test not in flaky:
+            found[test] = "was failing, and passes only because the tests changed"
+
+    # A linter, a runner that gives no names, or a step beside the tests.
+    if not found and base_tests is not current and compare(base_tests, baseline).blocks:
+        is_about_tests = base_tests.failing_tests and not base_tests.findings
+        if not is_about_tests or any(test not in baseline.tests for test in base_tests.failing_tests):
+            found[one_line(baseline.command)] = "now fails with the base's tests and settings"
+    if not baseline.tests and baseline.code and base_tests.code and not current.code:
+        found[one_line(baseline.command)] = (
+            "was failing, and passes only because the tests or settings changed"
+        )
+    return found
+
+
+def in_sources(plan: ProofPlan, reported: list[str]) -> dict[str, str]:
+    """What only the source shows. `reported` are the base's tests whose fate the results tell."""
+    kept = Counter(assertion for test in plan.after for assertion in test.assertions)
+    lost = Counter(assertion for test in plan.before for assertion in test.assertions) - kept
+    bodies = {(test.body, test.assertions, test.is_skipped) for test in plan.after}
+    found = {}
+    for old in plan.before:
+        if old.is_skipped or (old.body, old.assertions, False) in bodies:
+            continue
+        heirs = [new for new in plan.after if new.label == old.label]
+        heirs = heirs or [new for new in plan.after if new.name == old.name or new.body == old.body]
+        is_reported = any(map(old.matches, reported))
+        if not heirs and not is_reported:
+            found[old.label] = "is gone"
+        elif heirs and not is_reported and all(new.is_skipped for new in heirs):
+            found[old.label] = "is now skipped"
+        elif heirs and any(assertion in lost for assertion in old.assertions):
+            found.update(_weakened(old, heirs))
+    return found
+
+
+def _weakened(old: TestSource, heirs: list[TestSource]) -> Iterator[tuple[str, str]]:
+    if not all(new.assertions for new in heirs):
+        yield old.label, "no longer asserts anything"
+    elif all(len(new.assertions) < len(old.assertions) or new.exact < old.exact for new in heirs):
+        yield old.label, "asserts less than it did"
+
+
+def _stands_for_others(test: str, current: CheckResult) -> bool:
+    """A file that did not load, or a hook that failed, has no result of its own once it works."""
+    if test in current.tests:
+        return False
+    inside = any(name.startswith((f"{test}::", f"{test}/")) for name in current.tests)
+    return inside or (test.endswith(")") and test.rpartition("::")[2].startswith("(") and bool(current.tests))
+
+
+def _take_successor(plan: ProofPlan, test: str, newcomers: list[str]) -> bool:
+    """Finds the same test under another name or in another file, and takes it off the list."""
+    bodies = {old.body for old in plan.before if old.matches(test)}
+    heirs = [new for new in plan.after if new.body in bodies]
+    leaf = test.rpartition("::")[2]
+    for other in newcomers:
+        # Without its source we go by the name, as for a generated or an inherited test.
+        is_namesake = other.rpartition("::")[2] == leaf
+        is_heir = any(new.matches(other) for new in heirs) and _case(other) == _case(test)
+        if is_heir or (is_namesake and (not bodies or any(new.matches(other) for new in plan.after))):
+            newcomers.remove(other)
+            return True
+    return False
+
+
+def _case(test: str) -> str:
+    """The parameters of a pytest test."""
+    return test.partition("[")[2] if ".py::" in test else ""

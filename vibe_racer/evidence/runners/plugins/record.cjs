@@ -1,0 +1,42 @@
+// Writes the results of one run of a Node test runner, in the form that records.py reads.
+"use strict";
+const { openSync, writeSync } = require("fs");
+const { join } = require("path");
+
+const VARIABLE = "VIBE_RACER_RESULTS";
+const NOT_LOADED =
+  /^(?:\w*Error(?: \[\w+\])?: )?(?:Cannot find (?:module|package)|Failed to (?:load url|resolve import)|The requested module|.*\bis not a (?:function|constructor)$)/;
+const stringify = JSON.stringify;
+
+// A record, for the outermost runner only: the processes that its tests start do not get the variable.
+function claim() {
+  const folder = process.env[VARIABLE];
+  if (!folder) return null;
+  delete process.env[VARIABLE];
+  let descriptor;
+  try {
+    descriptor = openSync(join(folder, `node-${process.pid}-${process.hrtime().join("-")}.jsonl`), "a");
+  } catch (error) {
+    return null;
+  }
+  function put(fields) {
+    try {
+      writeSync(descriptor, stringify(fields) + "\n");
+    } catch (error) {
+      // A test closed our descriptor. The run then counts as unfinished.
+    }
+  }
+  return {
+    add: (file, names, status) => put({ file: file || "", names: names.map(String), status }),
+    finish: () => put({ finished: true }),
+    release: () => (process.env[VARIABLE] = folder),
+  };
+}
+
+// CommonJS lets a missing export be imported, so that shows only when a test calls it.
+function failure(error) {
+  const message = String((error && error.message) || error).replace(/\x1b\[[\d;]*m/g, "");
+  return NOT_LOADED.test(message.split("\n")[0].slice(0, 500)) ? "error" : "failed";
+}
+
+module.exports = { VARIABLE, claim, failure };

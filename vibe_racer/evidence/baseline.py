@@ -93,7 +93,9 @@ def remarks(results: list[CheckResult]) -> list[str]:
             found.append(f"{command}: flaky. It failed, and passed when run again.")
         elif result.flaky:
             found.append(f"{command}: flaky, failing in one of two runs: {named(result.flaky)}.")
-        if result.has_report and not result.tests:
+        if result.stopped_early and result.code == 0:
+            found.append(f"{command}: ended with exit code 0 before its tests had finished.")
+        elif result.has_report and not result.tests:
             found.append(f"{command}: ran no test.")
         elif skipped and skipped >= len(result.tests) * _LARGE_SKIPPED_SHARE:
             found.append(f"{command}: skipped {skipped} of {plural(len(result.tests), 'test')}.")
@@ -153,6 +155,8 @@ def _extent(result: CheckResult) -> str:
     extent = " and ".join(parts)
     if result.stopped_early or _is_abnormal(result):
         return f"{extent}; it did not run to its end, so a new failure might not show"
+    if _is_chain(result.command):
+        return f"{extent}; any step after the one that fails did not run"
     if not result.tests and looks_like_tests(result.command):
         return f"{extent}; with no results by test, a new failure might not show"
     return extent

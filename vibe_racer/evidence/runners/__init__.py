@@ -1,5 +1,6 @@
 """Results by test from the user's own commands, which are run as they are."""
 
+import re
 import shlex
 from contextlib import suppress
 from importlib import resources
@@ -31,7 +32,7 @@ def instrument(command: str, results_dir: Path, tools_dir: Path) -> str:
 
     Each variable is harmless without the others, because a command may replace any of them.
     """
-    # `PYTHONPATH=src pytest` hides our plug-in. When the plug-in does load, it takes this option away.
+    # A Makefile that sets PYTHONPATH hides our plug-in. When the plug-in does load, it removes this option.
     fallback = shlex.quote(f"--junitxml={results_dir / _PYTEST_FALLBACK}")
     preload = str(tools_dir / "preload.cjs").replace("\\", "\\\\").replace('"', '\\"')
     require = f'--require "{preload}"'
@@ -44,9 +45,18 @@ def instrument(command: str, results_dir: Path, tools_dir: Path) -> str:
         f'export TOX_OVERRIDE="${{TOX_OVERRIDE:+$TOX_OVERRIDE;}}testenv.pass_env+={_VARIABLES}"',
         # The variable hides what `go env -w` has saved, so that is carried over.
         'export GOFLAGS="${GOFLAGS:-$(GOTOOLCHAIN=local go env GOFLAGS 2>/dev/null)} -test.v=true"',
-        f"exec /bin/sh -c {shlex.quote(command)}",
+        f"exec /bin/sh -c {shlex.quote(_keeping_python_path(command, tools_dir) + command)}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _keeping_python_path(command: str, tools_dir: Path) -> str:
+    """Shell functions that put our folder back when the command itself begins `PYTHONPATH=src python`."""
+    programs = sorted(
+        set(re.findall(r"PYTHONPATH=\S+ +(python3?|pytest|coverage|uv|poetry|make) ", f"{command} "))
+    )
+    path = f'{shlex.quote(str(tools_dir))}"${{PYTHONPATH:+:$PYTHONPATH}}"'
+    return "".join(f'{name}() {{ PYTHONPATH={path} command {name} "$@"; }}; ' for name in programs)
 
 
 def read(

@@ -23,7 +23,7 @@ function listen(runner, record) {
 }
 
 function attach(Mocha) {
-  if (typeof Mocha !== "function" || !Mocha.Runner || attached.has(Mocha)) return;
+  if (!Mocha.Runner || attached.has(Mocha)) return;
   attached.add(Mocha);
   const { run, loadFilesAsync } = Mocha.prototype;
 

@@ -13,23 +13,15 @@ function mainScript() {
   }
 }
 
-// Vitest is made of ES modules, which cannot be wrapped as they load, so it is given a reporter.
-function attachToVitest() {
-  const args = process.argv.slice(2);
-  if (["bench", "list", "init"].includes(args[0])) return;
-  const added = [`--reporter=${require.resolve("./vitest.mjs")}`];
-  if (!args.some((arg) => arg.startsWith("--reporter"))) added.unshift("--reporter=default");
-  const dashes = process.argv.indexOf("--", 2);
-  process.argv.splice(dashes < 0 ? process.argv.length : dashes, 0, ...added);
-}
-
 function watchImports() {
   const load = Module._load;
   Module._load = function (request) {
     if (request === "node:test") require("./node_test.cjs").attach();
     const exported = load.apply(this, arguments);
     if (request === "@jest/test-result") return require("./jest.cjs").wrap(exported);
-    if (/(?:^|\/)mocha(?:\.c?js)?$/.test(request)) require("./mocha.cjs").attach(exported);
+    if (/(?:^|\/)mocha(?:\.c?js)?$/.test(request) && typeof exported === "function") {
+      require("./mocha.cjs").attach(exported);
+    }
     return exported;
   };
 }
@@ -37,7 +29,7 @@ function watchImports() {
 if (process.env.VIBE_RACER_RESULTS && require("worker_threads").isMainThread) {
   const script = mainScript();
   const own = relative(process.cwd(), script);
-  if (/\/node_modules\/vitest\/(?:vitest\.mjs|dist\/cli\.js)$/.test(script)) attachToVitest();
+  if (/\/node_modules\/vitest\/(?:vitest\.mjs|dist\/cli\.js)$/.test(script)) require("./vitest.cjs").attach();
   // `import "node:test"` passes no hook of ours, so a file that is run directly goes by its name.
   const isTestFile = script && /test|spec/.test(own) && !own.includes("node_modules");
   if (process.env.NODE_TEST_CONTEXT || isTestFile) require("./node_test.cjs").attach();

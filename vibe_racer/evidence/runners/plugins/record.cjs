@@ -13,6 +13,8 @@ function claim() {
   const folder = process.env[VARIABLE];
   if (!folder) return null;
   delete process.env[VARIABLE];
+  const { PYTEST_ADDOPTS, VIBE_RACER_PYTEST_FALLBACK } = process.env;
+  if (PYTEST_ADDOPTS) process.env.PYTEST_ADDOPTS = PYTEST_ADDOPTS.replace(VIBE_RACER_PYTEST_FALLBACK, "");
   let descriptor;
   try {
     descriptor = openSync(join(folder, `node-${process.pid}-${process.hrtime().join("-")}.jsonl`), "a");

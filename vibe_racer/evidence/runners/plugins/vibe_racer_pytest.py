@@ -16,9 +16,7 @@ def attach(config_module):
     if not hasattr(config_module, "default_plugins"):
         return
     config_module.default_plugins = (*config_module.default_plugins, __name__)
-    fallback = os.environ.get("VIBE_RACER_PYTEST_FALLBACK")
-    if fallback and "PYTEST_ADDOPTS" in os.environ:
-        os.environ["PYTEST_ADDOPTS"] = os.environ["PYTEST_ADDOPTS"].replace(fallback, "").strip()
+    vibe_racer_record.drop_pytest_fallback()
 
 
 def pytest_configure(config):

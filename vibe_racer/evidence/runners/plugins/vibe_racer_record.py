@@ -35,9 +35,17 @@ class Record:
             return
 
 
+def drop_pytest_fallback():
+    """Takes away the option that makes pytest report when our plug-in cannot load."""
+    fallback = os.environ.get("VIBE_RACER_PYTEST_FALLBACK")
+    if fallback and "PYTEST_ADDOPTS" in os.environ:
+        os.environ["PYTEST_ADDOPTS"] = os.environ["PYTEST_ADDOPTS"].replace(fallback, "").strip()
+
+
 def claim():
     """A record, for the outermost runner only: the variable is gone while it runs its tests."""
     folder = os.environ.pop(VARIABLE, None)
+    drop_pytest_fallback()
     try:
         return Record(folder) if folder else None
     except OSError:

@@ -16,6 +16,8 @@ from pydantic import (
 
 from vibe_racer import files, yaml_files
 from vibe_racer.errors import Problem
+from vibe_racer.typed_lists import CommandLines, Hosts, Word, as_list
+from vibe_racer.typed_lists import Words as Words
 from vibe_racer.yaml_files import Invalid, Strict, suggestion
 
 FILE = ".vibe-racer.yml"
@@ -29,38 +31,39 @@ def _inside_project(value: str) -> str:
     return str(path)
 
 
-def _as_list(value: Any) -> Any:
-    items = value if isinstance(value, list) else [value]
-    return [str(item).lower() if isinstance(item, bool) else item for item in items]  # the command `true`
-
-
 def _by_name(value: Any) -> Any:
     return value if isinstance(value, dict) else {"default": value}
 
 
-Words = Annotated[list[str], BeforeValidator(_as_list)]
-Inside = Annotated[str, AfterValidator(_inside_project)]
+def _with_infinity(value: Any) -> Any:
+    """YAML spells it with a dot, and pydantic without."""
+    return "inf" if value in (".inf", ".Inf", ".INF") else value
+
+
+Inside = Annotated[Word, AfterValidator(_inside_project)]
+Dollars = Annotated[NonNegativeFloat, BeforeValidator(_with_infinity)]
+Minutes = Annotated[PositiveFloat, BeforeValidator(_with_infinity)]
 
 
 class Commands(Strict):
-    setup: Words = Field(default_factory=list)
-    checks: Words = Field(default_factory=list, alias="validate")
+    setup: CommandLines = Field(default_factory=list)
+    checks: CommandLines = Field(default_factory=list, alias="validate")
     reports: Words = Field(default_factory=list)
 
 
 class Limits(Strict):
-    task_usd: NonNegativeFloat = 100
-    drive_usd: NonNegativeFloat | None = None
+    task_usd: Dollars = 100
+    drive_usd: Dollars | None = None
     parallel_sessions: PositiveInt = 4
-    idle_minutes: PositiveFloat = 15
-    command_minutes: PositiveFloat = 30
+    idle_minutes: Minutes = 15
+    command_minutes: Minutes = 30
     review_loops: PositiveInt | dict[str, PositiveInt] | None = None
     reuse_turns: NonNegativeInt = 0
 
 
 class Sandbox(Strict):
     enabled: bool = True
-    allow_hosts: Words = Field(default_factory=list)
+    allow_hosts: Hosts = Field(default_factory=list)
     allow_read: Words = Field(default_factory=list)
     allow_loopback: bool = False
     allow_write: Words = Field(default_factory=list)
@@ -76,7 +79,7 @@ class Settings(Strict):
     base_branch: str | None = None
     commit_subject: str = "vibe-racer: {what} for #{number}"
     commands: Commands = Field(default_factory=lambda: Commands())
-    copies: Annotated[list[Inside], BeforeValidator(_as_list)] = Field(default_factory=list, alias="copy")
+    copies: Annotated[list[Inside], BeforeValidator(as_list)] = Field(default_factory=list, alias="copy")
     models: Annotated[dict[str, str], BeforeValidator(_by_name)] = Field(default_factory=dict)
     max_turns: Annotated[dict[str, PositiveInt], BeforeValidator(_by_name)] = Field(default_factory=dict)
     limits: Limits = Field(default_factory=lambda: Limits())

@@ -58,7 +58,7 @@ def test_a_picture_of_a_tick_does_not(text):
         ("**Answer**:\n\nOn the next line", "On the next line"),
         ("**Answer:**\n\n---\n", ""),
         ("**Answer:** <!-- a\nb -->\n\n## Section", ""),
-        ("**Answer:**\u00a0\n\n- [x] Ready to advance to X", ""),
+        ("**Answer:**\u00a0\n\n- [x] Ready to advance to Plan Review", ""),
     ],
 )
 def test_answers(answer, expected):

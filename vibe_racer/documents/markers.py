@@ -1,16 +1,14 @@
 """The checkboxes that move a task: "Ready to advance to …", and the one that ends a pause."""
 
-import re
+from collections import Counter
 from collections.abc import Collection
 
+from vibe_racer.documents import completion
+from vibe_racer.documents.completion import words
 from vibe_racer.documents.scan import Box, Document, box_in, scan
 
 RESUME = "Operator actions complete — resume execution"
-_ADVANCE = "ready to advance"
-
-
-def _words(text: str) -> str:
-    return " ".join(re.findall(r"[a-z0-9]+", text[:200].lower()))
+_RESUME_OPENINGS = ("operator actions complete resum", "operator actions completed resum")
 
 
 def advance_text(destination: str) -> str:
@@ -18,11 +16,12 @@ def advance_text(destination: str) -> str:
 
 
 def is_advance(box: Box) -> bool:
-    return _words(box.text).startswith(_ADVANCE)
+    return box.advances
 
 
 def is_resume(box: Box) -> bool:
-    return _words(box.text).startswith("operator actions complete")
+    label = words(box.text)
+    return label == "operator actions complete" or label.startswith(_RESUME_OPENINGS)
 
 
 def is_marker(box: Box) -> bool:
@@ -32,9 +31,9 @@ def is_marker(box: Box) -> bool:
 def find_advance(document: Document, destination: str, others: Collection[str] = ()) -> list[Box]:
     """This stop's markers. Their last words vary in real files, but never name one of `others`."""
     boxes = [box for box in document.boxes if is_advance(box)]
-    exact = [box for box in boxes if _words(box.text) == _words(advance_text(destination))]
-    taken = {_words(advance_text(other)) for other in others}
-    return exact or [box for box in boxes if _words(box.text) not in taken]
+    exact = [box for box in boxes if words(box.text) == words(advance_text(destination))]
+    taken = {words(advance_text(other)) for other in others}
+    return exact or [box for box in boxes if words(box.text) not in taken]
 
 
 def near_miss(document: Document, found: list[Box], label: str, start: int = 0) -> tuple[int, str] | None:
@@ -46,10 +45,11 @@ def near_miss(document: Document, found: list[Box], label: str, start: int = 0) 
         if any(box.ticked for box in found):
             return last.line, "the marker stands twice, and only this last one counts."
         return None
-    opening = " ".join(_words(label).split()[:3])
+    opening = " ".join(words(label).split()[:3])
+    authors = {box.line for box in document.boxes}  # a checkbox that only reads like the marker
     for line in reversed(range(start, len(document.plain))):
         text = document.plain[line]
-        if opening in _words(text):
+        if opening in words(text) and line not in authors:
             if line in document.inert and box_in(text.lstrip("> ").removeprefix("<!--"), line):
                 return line, f"the marker does not count: {document.why_inert(line)}."
             if len(text) < len(label) + 20:
@@ -59,22 +59,31 @@ def near_miss(document: Document, found: list[Box], label: str, start: int = 0) 
 
 def untick_new(before: str, after: str) -> str:
     """`after` without the ticks that its markers gained."""
-    old = [_words(box.text) for box in scan(before).boxes if box.ticked and is_marker(box)]
+    old = Counter(words(box.text) for box in scan(before).boxes if box.ticked and is_marker(box))
     gained = []
     for box in scan(after).boxes:
         if box.ticked and is_marker(box):
-            if _words(box.text) in old:
-                old.remove(_words(box.text))
+            if old[words(box.text)]:
+                old[words(box.text)] -= 1
             else:
                 gained.append(box)
     return scan(after).with_ticks(gained, False)
+
+
+def _completion_headings(document: Document) -> list[int]:
+    """The `# Complete` above each of our markers, and one that ends the document with nothing under it."""
+    above = [completion.heading_above(document.headings, box.line) for box in document.boxes if box.advances]
+    for last in document.headings[-1:]:
+        if last.level == 1 and not "".join(document.plain[last.line + 1 :]).strip():
+            above.append(last)
+    return [heading.line for heading in above if heading and completion.is_complete(heading)]
 
 
 def without_completion(text: str) -> str:
     """Without its advance markers and their `# Complete` heading."""
     document = scan(text)
     lines = [box.line for box in document.boxes if is_advance(box)]
-    lines += [heading.line for heading in document.headings if _words(heading.text) == "complete"]
+    lines += _completion_headings(document)
     if not lines:
         return text
     return document.with_lines(dict.fromkeys(lines, "")).rstrip("\r\n") + document.newline
@@ -84,7 +93,7 @@ def with_open_marker(text: str, destination: str) -> str:
     """With exactly one advance marker, unticked."""
     document = scan(text)
     boxes = [box for box in document.boxes if is_advance(box)]
-    if len(boxes) == 1 and _words(boxes[0].text) == _words(advance_text(destination)):
+    if len(boxes) == 1 and words(boxes[0].text) == words(advance_text(destination)):
         return document.with_ticks(boxes, False)
     return scan(without_completion(text)).appended(f"# Complete\n\n- [ ] {advance_text(destination)}")
 
@@ -92,7 +101,7 @@ def with_open_marker(text: str, destination: str) -> str:
 def before_completion(text: str, block: str) -> str:
     """With `block` added above the `# Complete` heading, or at the end."""
     document = scan(text)
-    lines = [h.line for h in document.headings if _words(h.text) == "complete"]
+    lines = _completion_headings(document)
     if not (lines := lines or [box.line for box in document.boxes if is_advance(box)]):
         return document.appended(block)
     head = scan("".join(document.lines[: lines[-1]])).appended(block)

@@ -9,6 +9,7 @@ from vibe_racer.text import one_line, quoted
 
 WHY = "**Why paused:**"
 VERIFY = "**Agent will verify on resume:**"
+_TITLE = re.compile(r"\W*operator actions\W*(?P<number>pause \d)?", re.I)
 _CLOSING = "When every box above is ticked"
 
 
@@ -32,7 +33,24 @@ class Block:
 
 
 def headings(document: Document) -> list[Heading]:
-    return [h for h in document.headings if re.match(r"\W*operator actions", h.text, re.I)]
+    """Those of pause blocks. A section that only has a similar title is its author's."""
+    boxes = {box.line: box for box in document.boxes}
+    found: list[Heading] = []
+    block = range(0)
+    for heading in document.headings:
+        if not (title := _TITLE.match(heading.text)):
+            continue
+        section = document.section(heading)
+        own_boxes = [boxes[line] for line in section if line in boxes]
+        has_reason = any(document.plain[n].lstrip().startswith(WHY) for n in section)
+        if heading.line in block:
+            is_block = has_reason or bool(title["number"])
+        else:
+            is_block = has_reason or bool(title["number"] or own_boxes) or title.end() == len(heading.text)
+        if is_block:
+            found.append(heading)
+            block = section
+    return found
 
 
 def last_block(document: Document) -> Block | None:

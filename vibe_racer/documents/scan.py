@@ -1,13 +1,13 @@
 """A document's lines, and which of them count: fenced, quoted and commented text is inert."""
 
 import re
-from dataclasses import dataclass
+from bisect import bisect_right
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from markdown_it import MarkdownIt
+from vibe_racer.documents import blocks, completion
+from vibe_racer.documents.completion import Heading as Heading
 
-# People indent checkboxes, so indentation must not make code. Only block structure is needed.
-_PARSER = MarkdownIt("commonmark").enable("table").disable(["code", "reference", "inline", "text_join"])
 # Each maps to one space, so that a column in `plain` is the same column in `lines`.
 _SPACES = re.compile("[\ufeff\u00a0\u202f\u2007\u200b\u3000]")
 _BOX = re.compile(
@@ -16,31 +16,29 @@ _BOX = re.compile(
 
 
 @dataclass(frozen=True)
-class Heading:
-    line: int
-    level: int
-    text: str
-
-
-@dataclass(frozen=True)
 class Box:
     line: int
     ticked: bool
     text: str
     span: tuple[int, int]
+    advances: bool = False
+    """Whether it is our "Ready to advance" marker."""
 
 
 def box_in(text: str, line: int) -> Box | None:
+    """The box on a line that is seen alone, where only its words can make it a marker."""
     if not (match := _BOX.match(text)):
         return None
     ticked = match["mark"].strip() in ("x", "X", "✓", "✔")
-    return Box(line, ticked, text[match.end() :].strip(), match.span("mark"))
+    label = text[match.end() :].strip()
+    return Box(line, ticked, label, match.span("mark"), completion.has_our_words(label))
 
 
 class Document:
     """Line numbers start at 0 here, and at 1 in messages."""
 
     def __init__(self, text: str) -> None:
+        blocks.require_size(text)
         self.text = text
         self.lines: list[str] = re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
         self.plain = [line.rstrip("\r\n") for line in self.lines]
@@ -57,7 +55,7 @@ class Document:
         self._read_blocks()
 
     def _read_blocks(self) -> None:
-        tokens = _PARSER.parse("\n".join(self.plain) + "\n")
+        tokens = blocks.parse(self.plain)
         for index, token in enumerate(tokens):
             if not token.map or token.map[0] in self.inert:
                 continue
@@ -82,11 +80,15 @@ class Document:
     @cached_property
     def boxes(self) -> list[Box]:
         found = (box_in(text, n) for n, text in enumerate(self.plain) if "[" in text and n not in self.inert)
-        return [box for box in found if box]
+        boxes = [box for box in found if box]
+        ours = completion.marker_lines({box.line: box.text for box in boxes}, self.headings)
+        return [replace(box, advances=box.line in ours) for box in boxes]
 
     def section(self, heading: Heading) -> range:
         """The lines under a heading, up to the next one of its level or above."""
-        ends = (h.line for h in self.headings if h.line > heading.line and h.level <= heading.level)
+        first = bisect_right(self.headings, heading.line, key=lambda other: other.line)
+        later = (self.headings[index] for index in range(first, len(self.headings)))
+        ends = (other.line for other in later if other.level <= heading.level)
         return range(heading.line + 1, next(ends, len(self.lines)))
 
     def why_inert(self, line: int) -> str:
@@ -119,6 +121,12 @@ class Document:
         return self.text + self.in_own_endings(lead + block.strip("\n") + "\n")
 
 
-@lru_cache(maxsize=8)
-def scan(text: str) -> Document:
-    return Document(text)
+_read = lru_cache(maxsize=8)(Document)
+
+
+def scan(text: str, source: object = blocks.UNNAMED) -> Document:
+    """`source` names the text if it is refused as too large."""
+    try:
+        return _read(text)
+    except blocks.TooLarge as error:
+        raise blocks.TooLarge(source, error.line, error.limit) from None

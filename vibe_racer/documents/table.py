@@ -2,16 +2,21 @@
 
 import re
 from dataclasses import dataclass
+from itertools import zip_longest
 from typing import Literal, cast
 
+from vibe_racer.documents import blocks, cells, stray_rows
+from vibe_racer.documents.cells import STATUSES, Span
 from vibe_racer.documents.scan import Document, scan
 from vibe_racer.errors import Problem
+from vibe_racer.text import one_line, plural
 
 Status = Literal["pending", "in_progress", "done", "needs_operator"]
-Span = tuple[int, int]
-_STATUSES = ("pending", "in_progress", "done", "needs_operator")
 _TITLE = re.compile(r"execution\s+status", re.I)
-_WRAPPING = " \t`*_"
+_PERSON = re.compile(r"\W*(operator|human|me|you)\W*", re.I)
+_TAGGED_AS_OPERATORS = re.compile(
+    r"[(\[](?:owner: )?(operator|human)(?: gate)?[)\]]|\bowner: ?operator", re.I
+)
 
 
 class TableError(Problem):
@@ -60,49 +65,74 @@ class Table:
         return "\n".join(self.document.plain[n].strip() for n in self.lines)
 
 
-def _cells(line: str) -> list[Span]:
-    """Each cell's value, without padding or wrapping. A pipe in backticks, or escaped, is text."""
-    pipes = [m.start() for m in re.finditer(r"\\.|``[^`]*+(?:`[^`]++)?``|`[^`]*+`|\|", line) if m[0] == "|"]
-    spans = list(zip([0, *(p + 1 for p in pipes)], [*pipes, len(line)], strict=True))
-    for edge in (-1, 0):
-        if spans and not line[slice(*spans[edge])].strip():
-            del spans[edge]
-    return [_value_span(line, start, end) for start, end in spans]
-
-
-def _value_span(line: str, start: int, end: int) -> Span:
-    start = end - len(line[start:end].lstrip(_WRAPPING))
-    return start, start + len(line[start:end].rstrip(_WRAPPING))
-
-
 def _row(document: Document, line: int, columns: tuple[str, ...], source: object) -> Row:
     text = document.plain[line]
-    spans = dict(reversed(list(zip(columns, _cells(text), strict=False))))
-    cell = {name: text[slice(*span)] for name, span in spans.items() if text[slice(*span)].strip("-–—")}
-    status = re.sub(r"[\s\\_-]+", "_", cell.get("status", "").lower()).replace("blocked", "needs_operator")
-    owner = cell.get("owner", "agent").lower()
-    if status not in _STATUSES:
-        raise TableError(
-            source, line, f"unknown status '{cell.get('status', '')}'. Use one of: {', '.join(_STATUSES)}."
-        )
-    if owner not in ("agent", "operator"):
-        raise TableError(source, line, f"unknown owner '{cell['owner']}'. Use agent or operator.")
-    if "milestone" not in cell:
+    cell = dict(reversed(list(zip(columns, cells.values(text), strict=False))))
+    status = cells.status(cell.get("status", ""))
+    if status not in STATUSES:
+        message = f"unknown status '{cell.get('status', '')}'. Use one of: {', '.join(STATUSES)}."
+        raise TableError(source, line, message)
+    if not (row_id := cell.get("milestone")):
         raise TableError(source, line, "this row has no ID in its Milestone column.")
+    if row_id.startswith("~~") and status != "done":
+        raise TableError(
+            source, line, "this row is struck out, and would still run. Delete it, or write done."
+        )
+    owner = cell.get("owner", "").lower()
+    if owner not in ("agent", "operator", ""):
+        raise TableError(source, line, f"unknown owner '{cell['owner']}'. Use agent or operator.")
+    if not owner and status != "done" and (doubt := _doubt_about_owner(text, row_id, columns)):
+        raise TableError(source, line, doubt)
     name = cell.get("name", "").replace("`", "")
-    return Row(cell["milestone"], name, owner == "operator", cast(Status, status), line, spans["status"])
+    span = cells.spans(text)[columns.index("status")]
+    return Row(row_id, name, owner == "operator", cast(Status, status), line, span)
+
+
+def _doubt_about_owner(text: str, row_id: str, columns: tuple[str, ...]) -> str | None:
+    """A row with no owner is the agent's. This is why that may not be what its author meant."""
+    remedy = "Write operator or agent in a column named Owner."
+    for column, value in zip_longest(columns, cells.values(text), fillvalue=""):
+        if (column != "name" and _PERSON.fullmatch(value)) or _TAGGED_AS_OPERATORS.search(value):
+            return f"'{one_line(value, 60)}' looks like an owner, and the agent would do this row. {remedy}"
+    if "owner" in columns and re.fullmatch(r"g\d+", row_id, re.I):
+        return f"{row_id} looks like a gate, and has no owner. {remedy}"
+    return None
+
+
+def _is_header(text: str) -> bool:
+    return {"milestone", "status"} <= set(cells.columns(text))
+
+
+def _broken_header(document: Document, line: int) -> str:
+    """Why Markdown sees no table at a line that has our columns."""
+    below = "".join(document.plain[line + 1 : line + 2])
+    if not re.fullmatch(r"[\s|:-]+", below) or "-" not in below:
+        return "a line of plain dashes, such as |---|---|, must stand right under this header."
+    header = plural(len(cells.spans(document.plain[line])), "cell")
+    dashes = len(cells.spans(below))
+    if dashes != len(cells.spans(document.plain[line])):
+        return f"this header has {header}, and the line of dashes under it has {dashes}. Make them equal."
+    return "this header does not start a table. Put an empty line above it, and a dash in each cell below."
 
 
 def _locate(document: Document, source: object) -> tuple[range, tuple[str, ...], range]:
     headings = [heading for heading in document.headings if _TITLE.search(heading.text)]
-    for heading in headings[:100]:
-        section = document.section(heading)
-        for lines in document.tables:
-            if lines.start in section:
-                header = document.plain[lines.start]
-                columns = tuple(header[slice(*span)].lower() for span in _cells(header))
-                if "milestone" in columns and "status" in columns:
-                    return lines, columns, section
+    tables = {lines.start: lines for lines in document.tables}
+    searched = range(0)
+    for heading in headings:
+        if heading.line in searched:
+            continue
+        searched = document.section(heading)
+        headers = [
+            line
+            for line in searched
+            if "|" in document.plain[line] and line not in document.inert and _is_header(document.plain[line])
+        ]
+        for line in headers:
+            if line in tables:
+                return tables[line], cells.columns(document.plain[line]), _own_section(document, line)
+        if headers:
+            raise TableError(source, headers[0], _broken_header(document, headers[0]))
     if headings:
         message = "expected a table with a Milestone and a Status column under this heading."
         raise TableError(source, headings[0].line, message)
@@ -113,22 +143,32 @@ def _locate(document: Document, source: object) -> tuple[range, tuple[str, ...],
     raise TableError(source, 0, "no heading contains 'Execution Status'. The milestone table goes under one.")
 
 
+def _own_section(document: Document, line: int) -> range:
+    """The section of the nearest Execution Status heading that holds `line`."""
+    above = (h for h in reversed(document.headings) if h.line < line and _TITLE.search(h.text))
+    return next(section for heading in above if line in (section := document.section(heading)))
+
+
 def read_table(text: str, source: object) -> Table:
-    document = scan(text)
+    """Whatever looks like a row or an owner is either in the result, or refused by its line."""
+    try:
+        document = scan(text)
+    except blocks.TooLarge as error:
+        raise TableError(source, error.line, f"the document passes {error.limit}. Shorten it.") from None
     lines, columns, section = _locate(document, source)
+    for name in ("milestone", "status", "owner"):
+        if columns.count(name) > 1:
+            raise TableError(source, lines.start, f"two columns look like the {name.title()}. Rename one.")
     rows: dict[str, Row] = {}
     for line in lines[2:]:
-        if "|" in document.plain[line]:
+        if "|" in document.plain[line] and any(cells.values(document.plain[line])):
             row = _row(document, line, columns, source)
             if rows.setdefault(row.key, row) is not row:
                 raise TableError(source, line, f"two rows have the ID '{row.id}'. Rename one.")
+    if stray := min(stray_rows.find(document, lines, section, rows), default=None):
+        raise TableError(source, *stray)
     if not rows:
         raise TableError(source, lines.start, "the Execution Status table has no rows.")
-    # A blank line ends a table, and the milestones below it would silently never run.
-    next_table = next((table.start for table in document.tables if table.start >= lines.stop), section.stop)
-    for line in range(lines.stop, min(next_table, section.stop)):
-        if line not in document.inert and len(_cells(document.plain[line])) == len(columns):
-            raise TableError(source, line, "this row is cut off from the table. Remove the gap above it.")
     return Table(document, lines, columns, list(rows.values()))
 
 

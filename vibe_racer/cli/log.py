@@ -18,5 +18,7 @@ def command(number: int, follow: bool) -> None:
     for event in transcript.replay(task, lambda: follow and lock.is_live(task)):
         stream.line(event)
         is_empty = False
+        if not stream.has_reader():
+            break
     if is_empty:
         output.say(f"No session of task {number} has run on this machine.")

@@ -8,6 +8,7 @@ import sys
 import click
 
 from vibe_racer import __version__
+from vibe_racer.cli import output
 
 COMMANDS = {
     "init": "Set this project up.",
@@ -80,7 +81,6 @@ def _run() -> int:
         return 130
     except Exception as error:
         from vibe_racer import bugs
-        from vibe_racer.cli import output
         from vibe_racer.errors import Stopped
 
         if isinstance(error, Stopped):
@@ -93,8 +93,11 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     code = _run()
-    if "prefect" in sys.modules:  # its exit handlers would wait on a server that may be gone
+    try:
         sys.stdout.flush()
+    except BrokenPipeError:
+        output.discard_rest(sys.stdout)
+    if "prefect" in sys.modules:  # its exit handlers would wait on a server that may be gone
         os._exit(code)
     gc.freeze()  # collecting the imported modules at exit takes a tenth of a short command
     sys.exit(code)

@@ -3,8 +3,9 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 import click
 
@@ -16,8 +17,19 @@ START = Path(os.path.realpath(os.curdir)) if os.path.exists(os.curdir) else Path
 
 def say(text: str = "", colour: str | None = None, *, bold: bool = False, err: bool = False) -> None:
     plain = False if os.environ.get("NO_COLOR") else None
-    with suppress(BrokenPipeError):  # a drive goes on after `| head`
+    try:
         click.secho(printable(text), fg=colour, bold=bold or None, err=err, color=plain)
+    except BrokenPipeError:
+        discard_rest(sys.stderr if err else sys.stdout)
+
+
+def discard_rest(stream: TextIO) -> None:
+    """For a stream whose reader has left, as `| head` does. A drive goes on without it.
+
+    What is still in its buffer would otherwise fail again at exit, and Python would print that.
+    """
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), stream.fileno())
 
 
 def problem(text: str) -> None:

@@ -1,5 +1,6 @@
 """Showing sessions as they run: a stream of lines, or a live board when tasks run side by side."""
 
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from rich.live import Live
 from rich.table import Table
 from rich.text import Text
 
+from vibe_racer.cli import output
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.transcript import Event
 from vibe_racer.text import one_line, printable
@@ -29,10 +31,16 @@ _LOOKS = {
 
 class _Console(Console):
     def on_broken_pipe(self) -> None:
-        self.quiet = True  # a drive goes on after `| head`
+        self.quiet = True
+        output.discard_rest(sys.stdout)
 
 
 _console = _Console(soft_wrap=True, highlight=False)
+
+
+def has_reader() -> bool:
+    """False once a line has met a closed pipe."""
+    return not _console.quiet
 
 
 def line(event: Event, *, numbered: bool = False) -> None:

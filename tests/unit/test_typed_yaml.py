@@ -58,6 +58,8 @@ def test_text_that_looks_like_something_else_stays_text(name):
         ("sandbox:\n  allow_hosts: a.example b.example", "f:2: .*one host"),
         ("commands:\nvalidate: make", "f:2: the key 'validate' belongs under `commands:`"),
         ("limits:\n  base_branch: main", "f:2: .*does not belong under `limits:`"),
+        ("models:\nqa: opus", "f:2: .*If it belongs under `models:`, indent it"),
+        ("commands:\n  setup:\n    validate: make", "f:2: .*indent it less"),
         ("limits.task_usd: 3", "f:1: write 'limits.task_usd' on two lines"),
         ("sandbox:\n  allow_hosts:\n    - *.example.org", r"f:3: YAML takes the `\*`.*single quotes"),
         ("context:\n  * README.md", "f:2: an item of a list begins with a plain dash"),

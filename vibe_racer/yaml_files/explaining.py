@@ -1,6 +1,7 @@
 """Why a model refused a file, in the words of the person who typed it."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
@@ -42,7 +43,7 @@ def explain(model: type[BaseModel], error: ValidationError, tree: Tree) -> Fault
         return Fault(tree.line_of((*first["loc"], *cause.location)), str(cause))
     location, _, node = tree.follow(first["loc"])
     if first["type"] == "extra_forbidden":
-        message = _unknown_key(model, location or first["loc"])
+        message = _unknown_key(model, location or first["loc"], tree)
     elif first["type"] == "missing":
         message = _missing_key(str(first["loc"][-1]), node)
     else:
@@ -54,7 +55,7 @@ def _dotted(location: Location) -> str:
     return ".".join(part for part in location if isinstance(part, str))
 
 
-def _unknown_key(model: type[BaseModel], location: Location) -> str:
+def _unknown_key(model: type[BaseModel], location: Location, tree: Tree) -> str:
     key = str(location[-1])
     parent = _dotted(location[:-1])
     known = list(_keys(model, ()))
@@ -71,7 +72,17 @@ def _unknown_key(model: type[BaseModel], location: Location) -> str:
     hint = suggestion(key.lower(), beside) or suggestion(key, [path[-1] for path in known])
     if key.lower() in beside:
         hint = f" Did you mean '{key.lower()}'?"
+    if not hint and (above := _empty_key_above(tree, location)):
+        hint = f" If it belongs under `{above}:`, indent it."
     return f"unknown key '{one_line(key, 60)}'.{hint}"
+
+
+def _empty_key_above(tree: Tree, location: Location) -> str | None:
+    _, _, parent = tree.follow(location[:-1])
+    for above, key in pairwise(parent.entries):
+        if key == location[-1] and parent.entries[above].value.kind == "null":
+            return above
+    return None
 
 
 def _keys(kind: Any, parent: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
@@ -113,4 +124,4 @@ def _not_text(node: Node) -> str:
         return f"YAML takes the `{node.style}` that begins this value for its own. {QUOTE_IT}"
     if node.kind == "list":
         return "this should be one value, not a list. For several lines of text, put `|` after the colon."
-    return f"this should be text, and YAML takes the `:` in it for the end of a key. {QUOTE_IT}"
+    return f"YAML takes the `:` in this for the end of a key. {QUOTE_IT} If it is a key, indent it less."

@@ -96,6 +96,10 @@ def test_a_circuit_that_a_task_already_carries_still_opens():
     assert circuit.steps[0].instructions == "Fix issue"
 
 
+def test_a_state_that_was_saved_with_a_bare_no_break_space_still_opens():
+    assert parse(State, "stage: done\ntitle: x\nnote: See\u00a0#12\n", "f").stage == "done"
+
+
 def test_comments_stay_comments():
     found = read(
         "base_branch: main #trunk\nrepo: my repo # ours\nlimits:\n  task_usd: 20 #20 a day\n"

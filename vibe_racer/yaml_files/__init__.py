@@ -29,7 +29,8 @@ def parse(model: type[Model], text: str, source: object, *, accepted_before: boo
     try:
         tree = reading.read(text)
         _require_known_format(tree)
-        if accepted_before:
+        # Format 1 saved a no-break space without quotes, so a `#` after one is our doing and not a slip.
+        if accepted_before or (not issubclass(model, Strict) and "\u00a0" in text):
             return _validate(model, tree)
         doubts.require_whole_values(tree, model)
         result = _validate(model, tree)

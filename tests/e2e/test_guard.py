@@ -259,9 +259,15 @@ def test_qa_cannot_fix_code_or_move_the_task_even_with_the_sandbox_off(racer):
 
 
 def test_checks_are_confined_bounded_and_name_the_setting_that_frees_them(sandboxed):
-    racer, outside = sandboxed, sandboxed.garage.home / "made-by-a-check"
+    racer = sandboxed
+    outside = racer.garage.home / "for-reading/made-by-a-check"
+    outside.parent.mkdir()
     checks = [f"touch {outside}", "yes | head -c 5000000; sleep 60"]
-    racer.configure(commands={"validate": checks}, limits={"command_minutes": 0.03})
+    racer.configure(
+        commands={"validate": checks},
+        limits={"command_minutes": 0.03},
+        sandbox={"allow_read": ["~/for-reading"]},
+    )
     racer.plant_execution("M1", "G1", "M2")
     racer("drive")
     block = racer.read("04_execute.md")
@@ -305,11 +311,10 @@ def test_a_missing_or_broken_sandbox_spends_nothing(sandboxed, tmp_path):
     racer.put({"broken": "#!/bin/sh\necho 'no namespaces' >&2; exit 1\n"}, tmp_path)
     # The binary takes bubblewrap from the system, so this drive alone sees a broken one there.
     broken = drive_with_mount(racer, tmp_path / "broken", shutil.which("bwrap"))
-    assert (
-        broken.returncode == 1
-        and "bubblewrap socat" in broken.stdout
-        and "sandbox.enabled: false" in broken.stdout
-    )
+    assert broken.returncode == 1
+    assert "no namespaces" in broken.stdout
+    assert "apt-get install" not in broken.stdout
+    assert "sandbox.enabled: false" in broken.stdout
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin/git").symlink_to(shutil.which("git"))
     racer.env["PATH"] = str(tmp_path / "bin")

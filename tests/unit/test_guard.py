@@ -153,6 +153,7 @@ def test_the_audit_log_masks_rotates_and_survives_failure(tmp_path):
     log, key = audit.log_path(tmp_path), "AKIA" + "Q7W3" * 4
     for _ in range(600):
         audit.record(log, "0001_x", "ai_qa", "Bash", {"command": f"{key} {os.urandom(1000).hex()}"}, "no")
-    assert log.stat().st_size < audit.MAX_BYTES <= log.with_suffix(".log.1").stat().st_size
+    assert log.stat().st_size < audit.MAX_BYTES
+    assert audit.MAX_BYTES - 3000 < log.with_suffix(".log.1").stat().st_size <= audit.MAX_BYTES
     assert key not in log.read_text() and json.loads(log.read_text().splitlines()[-1])["stage"] == "ai_qa"
     audit.record(log / "below-a-file" / "audit.log", "0001_x", "ai_qa", "Bash", {}, "no")

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from vibe_racer.agent import binary, skills, surroundings
+from vibe_racer.agent import binary, project_settings, skills, surroundings
 from vibe_racer.agent.request import Observer, Request, SessionResult
 
 
@@ -19,5 +19,6 @@ class ClaudeAgent:
         policy = surroundings.policy_for(site, request.rights, ("Skill",) if request.skills else ())
         if not request.has_tools:
             policy = replace(policy, tools=())
-        with surroundings.setting(site, policy) as setting:
-            return Session(request, setting, plugin, observer).run()
+        project = project_settings.load(site)
+        with surroundings.for_session(site, policy, project) as launch:
+            return Session(request, policy, launch, project, plugin, observer).run()

@@ -1,118 +1,152 @@
-"""Running the project's commands under the agent's sandbox, at no cost.
+"""Running the project's commands in the same sandbox as a session's, with no model.
 
-The real binary is pointed at a scripted model that asks for one command. So there is one sandbox, with
-one policy, on every platform that the binary supports.
+`claude mcp serve` offers the Bash tool to a client. It calls no model, runs no hook and needs no login.
 """
 
-import base64
+import json
 import os
-import re
+import select
 import shlex
-import shutil
-import sys
-import tempfile
-from collections.abc import Callable
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
-
-from vibe_racer import files
-from vibe_racer.agent import binary, launch
-from vibe_racer.agent.launch import Setting
+from vibe_racer.agent import binary
+from vibe_racer.agent.launch import Launch
 from vibe_racer.errors import Halt, Stopped
-from vibe_racer.guard import sandbox
-from vibe_racer.guard.policy import Policy
-from vibe_racer.home import private_folder
 from vibe_racer.processes import bounded, reaper
-from vibe_racer.rehearsal import api
-from vibe_racer.sandbox.commands import Ran
+from vibe_racer.sandbox import remedies, start_script
+from vibe_racer.sandbox.batch import Batch
+from vibe_racer.sandbox.commands import Command, Ran
 
-_CLAUDE_OWN = ("ANTHROPIC_", "CLAUDE_")
-_INSTALL = "sudo apt-get install bubblewrap socat   (or: sudo dnf install bubblewrap socat)"
-
-
-def _through_binary(setting: Setting, line: str, seconds: float, stop: Callable[[], bool]) -> str:
-    """The Bash tool's result for `line`."""
-    timeout = int(seconds * 1000)
-    with api.ScriptedAPI(api.script([api.tool_use("Bash", command=line, timeout=timeout)])) as model:
-        given = os.environ | setting.env
-        env = {name: value for name, value in given.items() if not name.startswith(_CLAUDE_OWN)}
-        env = launch.environment(replace(setting, env=env)) | api.claude_env(
-            model.url, private_folder("confined")
-        )
-        env |= {"BASH_MAX_TIMEOUT_MS": str(timeout), "no_proxy": f"127.0.0.1,{given.get('no_proxy', '')}"}
-        command = [
-            *(str(binary.launcher()), "--print", "go", "--tools=Bash", "--allowedTools=Bash"),
-            *("--setting-sources=", "--strict-mcp-config", "--no-session-persistence"),
-            *("--permission-mode=dontAsk", f"--settings={launch.settings_file(setting)}"),
-        ]
-        _, said = bounded.run(shlex.join(command), seconds + 10, str(setting.policy.cwd), env, stop)
-        results = model.turns[-1].tool_results if model.turns else []
-    return str(results[-1]["content"]) if results else said.decode(errors="replace")
+_START_SECONDS = 30
+_CALL_ID = 2
+_KILLED = Ran(137, "The sandbox ended while this command ran. Did it kill its parent, or run out of memory?")
 
 
-def run(setting: Setting, command: str, seconds: float, stop: Callable[[], bool]) -> Ran:
-    """Without a sandbox in `setting`, the command runs as any other of the user's would."""
-    try:
-        if setting.sandbox is None:
-            env = {k: v for k, v in (os.environ | setting.env).items() if not binary.is_ours(k)}
-            code, output = bounded.run(
-                command, seconds, str(setting.policy.cwd), env | {reaper.TAG: setting.tag}, stop
-            )
-            ran = Ran(code, output.decode(errors="replace"))
-        else:
-            ran = _confined(setting, command, seconds, stop)
-    finally:
-        reaper.reap(setting.tag)
-    if stop():
-        raise Stopped
-    return ran
+class DidNotStart(Halt):
+    """The message is what the binary said."""
 
 
-def _confined(setting: Setting, command: str, seconds: float, stop: Callable[[], bool]) -> Ran:
-    encoded = base64.b64encode(command.encode()).decode()
-    line = shlex.join(
-        [os.path.realpath(sys.executable), "-I", "-S", bounded.__file__, encoded, f"{seconds:g}"]
-    )
-    result = _through_binary(setting, line, seconds + 20, stop)
-    if report := re.search(rf"^{bounded.REPORT} (-?\d+) (\S+)$", result, re.M):
-        output = base64.b64decode(report[2]).decode(errors="replace")
-        return Ran(int(report[1]), output, tuple(sandbox.remedies(f"{output}\n{result[report.end() :]}")))
-    if stop():
-        raise Stopped
-    raise Halt(
-        f"The sandbox could not run `{command}`: {result.strip()[-1500:] or 'it ended without a word'}"
-    )
+def run(
+    launch: Launch, cwd: Path, commands: Sequence[Command], seconds: float, stop: Callable[[], bool]
+) -> list[Ran]:
+    """Run the commands in one sandbox. If one of them brings it down, those after it have no result."""
+    assert launch.sandbox is not None
+    with closing(Batch(commands, seconds, cwd, launch.shared)) as batch:
+        said = _call_bash(launch, batch, seconds * len(commands) + _START_SECONDS, stop)
+    if not batch.has_started:
+        raise DidNotStart(said.strip()[-1500:] or "`claude` ended without a word.")
+    results = [*batch.results, _KILLED][: len(commands)]
+    hosts = remedies.blocked_hosts(said)
+    unclaimed = [host for host in hosts if not any(host in ran.output for ran in results)]
+    explained = []
+    for ran in results:
+        # The binary names the blocked hosts once, for all of the commands.
+        own_hosts = [host for host in hosts if host in ran.output or (ran.code and host in unclaimed)]
+        found = [*map(remedies.for_host, own_hosts), *remedies.find(ran.output, launch.sandbox)]
+        explained.append(replace(ran, remedies=tuple(dict.fromkeys(found))))
+    return explained
 
 
-def _probe(search_path: str, decoy: Path) -> None:
-    with tempfile.TemporaryDirectory(dir="/tmp") as name:
-        folder = Path(name).resolve()
-        policy = Policy("code", ("Bash",), folder, folder, folder, folder, folder)
-        setting = Setting(policy, sandbox.BASICS, {"PATH": search_path}, folder, os.urandom(8).hex())
-        if run(setting, f"! touch {shlex.quote(str(decoy))}", 20, lambda: False).code:
-            raise Halt("A command could write outside it.")
-
-
-def require_sandbox(search_path: str, *, afresh: bool = False) -> None:
-    """A broken sandbox fails every command yet reports success, so try it before anything is spent."""
-    record = private_folder("confined") / "probe.json"
-    tools = {
-        name: shutil.which(name, path=search_path) for name in ("bwrap", "socat") if sys.platform == "linux"
+def _start(launch: Launch, seconds: float) -> "subprocess.Popen[bytes]":
+    # Away from the tree, where the binary would mount its placeholders, and away from the user's
+    # home folder, whose shell start-up files it would run.
+    folder = launch.shared / "start"
+    folder.mkdir(exist_ok=True)
+    variables = {
+        name: value
+        for name, value in launch.variables.items()
+        if not name.startswith(("ANTHROPIC_", "CLAUDE"))
     }
-    programs = [binary.path(), *map(Path, filter(None, tools.values()))]
-    fingerprint = [round(psutil.boot_time(), -1), *(f"{path} {path.stat().st_mtime_ns}" for path in programs)]
-    if not afresh and files.read_record(record).get("worked") == fingerprint:
-        return
+    variables |= {
+        "HOME": str(launch.private),
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "BASH_MAX_TIMEOUT_MS": str(int(seconds * 1000)),
+    }
+    variables.pop("SHELL", None)
+    command = [str(binary.launcher()), f"--settings={launch.settings_file()}", "--setting-sources="]
+    with (launch.private / "errors").open("wb") as errors:
+        return subprocess.Popen(
+            [*command, "mcp", "serve"],
+            cwd=folder,
+            env=replace(launch, variables=variables, start_script="").environment(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            bufsize=0,
+            start_new_session=True,
+        )
+
+
+def _requests(line: str, seconds: float) -> bytes:
+    client = {"name": "vibe-racer", "version": "1"}
+    greeting = {"protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": client}
+    call = {"name": "Bash", "arguments": {"command": line, "timeout": int(seconds * 1000)}}
+    messages: list[dict[str, object]] = [
+        {"id": 1, "method": "initialize", "params": greeting},
+        {"method": "notifications/initialized"},
+        {"id": _CALL_ID, "method": "tools/call", "params": call},
+    ]
+    return "".join(json.dumps({"jsonrpc": "2.0", **message}) + "\n" for message in messages).encode()
+
+
+def _answer(received: bytes) -> str | None:
+    """The text of the Bash tool's result, once it has come."""
+    for line in received.split(b"\n")[:-1]:
+        with suppress(ValueError):
+            message = json.loads(line)
+            if message.get("id") != _CALL_ID:
+                continue
+            if "error" in message:
+                return str(message["error"].get("message"))
+            return "\n".join(_plain(block.get("text", "")) for block in message["result"]["content"])
+    return None
+
+
+def _plain(text: str) -> str:
+    """The result of a command that ran is itself JSON, and that of one that failed is text."""
     try:
-        if missing := [name for name, path in tools.items() if not path]:
-            raise Halt(f"Not installed: {', '.join(missing)}.")
-        _probe(search_path, record.with_name("decoy"))
-    except Halt as cause:
-        install = f"Install what it needs:\n  {_INSTALL}\nOr, to" if sys.platform == "linux" else "To"
-        raise Halt(
-            f"The sandbox does not work on this machine, so nothing was spent. {cause}\n"
-            f"{install} run shell commands unconfined, set `sandbox.enabled: false` in .vibe-racer.yml."
-        ) from None
-    files.write_record(record, worked=fingerprint)
+        result = json.loads(text)
+        return f"{result['stdout']}\n{result['stderr']}"
+    except (ValueError, KeyError, TypeError):
+        return text
+
+
+def _call_bash(launch: Launch, batch: Batch, seconds: float, stop: Callable[[], bool]) -> str:
+    """Have the Bash tool run the batch. Returns what the binary said, which is never the commands' output."""
+    script = launch.shared / "batch.sh"
+    own_home = start_script.exports({"HOME": str(Path.home())})
+    script.write_text(f"{own_home}{launch.start_script}exec {batch.line}\n")
+    process = _start(launch, seconds)
+    assert process.stdin is not None
+    assert process.stdout is not None
+    replies = process.stdout.fileno()
+    started = time.monotonic()
+    received = b""
+    answer = None
+    try:
+        with suppress(BrokenPipeError):  # it has refused to start, and says why
+            process.stdin.write(_requests(f"/bin/sh {shlex.quote(str(script))}", seconds))
+        while time.monotonic() - started < (seconds if batch.has_started else _START_SECONDS):
+            if stop():
+                raise Stopped
+            ready = select.select([replies, *batch.descriptors()], [], [], 0.05)[0]
+            if set(ready) - {replies}:
+                batch.advance()
+            elif ready:
+                chunk = os.read(replies, 1 << 16)
+                received += chunk
+                answer = _answer(received)
+                if answer is not None or not chunk:
+                    break
+    finally:
+        bounded.end_group(process.pid)  # it stays, though its input is closed
+        reaper.reap(launch.tag)
+        process.stdin.close()
+        process.stdout.close()
+        process.wait()
+    return answer or (launch.private / "errors").read_text(errors="replace")

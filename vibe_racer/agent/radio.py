@@ -1,19 +1,18 @@
 """An interactive `claude` under the same guard and sandbox as a lap."""
 
-import os
+import json
 import shlex
 import signal
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
-from vibe_racer import files
-from vibe_racer.agent import binary, launch, surroundings
-from vibe_racer.agent.launch import Setting
-from vibe_racer.guard import sandbox
+from vibe_racer.agent import binary, project_settings, surroundings
+from vibe_racer.agent.launch import Launch
 from vibe_racer.guard.policy import Policy, Rights
 from vibe_racer.sandbox.site import Site
 
@@ -22,39 +21,39 @@ def talk(site: Site, rights: Rights, system: str, audit_log: Path, calls_log: Pa
     """Hand the terminal to `claude`. Each call that the guard allows is added to `calls_log`, as JSON."""
     policy = surroundings.policy_for(site, rights)
     policy = replace(policy, tools=tuple(dict.fromkeys([*policy.tools, "Edit"])))
-    with surroundings.setting(site, policy) as setting:
-        return _run(setting, system, site.settings.models.get("default"), audit_log, calls_log)
+    project = project_settings.load(site)
+    with surroundings.for_session(site, policy, project) as launch:
+        guard = _guard_hook(launch, policy, audit_log, calls_log)
+        hooks = project.hooks | {"PreToolUse": [guard, *project.hooks.get("PreToolUse", [])]}
+        command = [
+            str(binary.launcher()),
+            f"--settings={launch.settings_file(hooks=hooks)}",
+            "--setting-sources=",
+            "--strict-mcp-config",
+            "--permission-mode=acceptEdits",  # the guard has judged each edit, and the operator is watching
+            f"--tools={','.join(policy.tools)}",
+            f"--disallowedTools={','.join(surroundings.dotenv_rules(policy))}",
+            f"--append-system-prompt-file={launch.write('system.md', system + project.instructions)}",
+        ]
+        if project.servers:
+            servers = launch.write("mcp.json", json.dumps({"mcpServers": project.servers}))
+            command.append(f"--mcp-config={servers}")
+        if model := site.settings.models.get("default"):
+            command.append(f"--model={model}")
+        previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the conversation
+        try:
+            return subprocess.call(command, cwd=site.cwd, env=launch.environment())
+        finally:
+            signal.signal(signal.SIGINT, previous)
 
 
-def _run(setting: Setting, system: str, model: str | None, audit_log: Path, calls_log: Path) -> int:
-    policy, setup = setting.policy, setting.private / "guard.json"
-    files.write_record(
-        setup,
-        policy=TypeAdapter(Policy).dump_python(policy, mode="json"),
-        audit=str(audit_log),
-        calls=str(calls_log),
-    )
-    # -I: the worktree's own modules, and its PYTHONPATH, must not stand in for ours.
-    guard = shlex.join([sys.executable, "-I", "-m", "vibe_racer.guard.hook", str(setup)])
-    hooks = {"PreToolUse": [{"hooks": [{"type": "command", "command": guard, "onFailure": "block"}]}]}
-    settings = launch.settings_file(
-        setting, **binary.user_settings(), hooks=hooks, permissions={"deny": sandbox.READ_RULES}
-    )
-    command = [
-        str(binary.launcher()),
-        f"--settings={settings}",
-        "--permission-mode=acceptEdits",  # the guard has judged each edit, and the operator is watching
-        f"--tools={','.join(policy.tools)}",
-        f"--append-system-prompt-file={launch.write(setting, 'system.md', system)}",
-        *(
-            ["--setting-sources=project"]
-            if policy.trust_mcp
-            else ["--setting-sources=", "--strict-mcp-config"]
-        ),
-        *([f"--model={model}"] if model else []),
-    ]
-    previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the conversation
-    try:
-        return subprocess.call(command, cwd=policy.cwd, env=os.environ | launch.environment(setting))
-    finally:
-        signal.signal(signal.SIGINT, previous)
+def _guard_hook(launch: Launch, policy: Policy, audit_log: Path, calls_log: Path) -> dict[str, Any]:
+    setup = {
+        "policy": TypeAdapter(Policy).dump_python(policy, mode="json"),
+        "audit": str(audit_log),
+        "calls": str(calls_log),
+    }
+    # -I: it starts in the tree, whose modules must not stand in for ours.
+    module = [sys.executable, "-I", "-m", "vibe_racer.guard.hook"]
+    command = shlex.join([*module, str(launch.write("guard.json", json.dumps(setup)))])
+    return {"hooks": [{"type": "command", "command": command, "onFailure": "block"}]}

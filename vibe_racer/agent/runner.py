@@ -1,14 +1,104 @@
 """The real `CommandRunner`: a project's commands, in the same sandbox as a session's."""
 
 import os
-import shlex
+import shutil
+import tempfile
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import takewhile
+from pathlib import Path
 
 from vibe_racer import secrets
-from vibe_racer.agent import confined, surroundings
-from vibe_racer.guard.policy import Rights
+from vibe_racer.agent import confined, readiness, surroundings
+from vibe_racer.errors import Halt, Stopped
+from vibe_racer.processes import bounded, reaper
+from vibe_racer.processes.environment import agent_folders, leads_through
 from vibe_racer.sandbox.commands import Command, Ran
 from vibe_racer.sandbox.site import Site
+from vibe_racer.toolchains import environment
+
+
+class SandboxedRunner:
+    def require_ready(self, site: Site) -> None:
+        if site.settings.sandbox.enabled:
+            readiness.require_sandbox(site.search_path)
+
+    def run(self, site: Site, commands: Sequence[Command], must_stop: Callable[[], bool]) -> list[Ran]:
+        def is_confined(command: Command) -> bool:
+            return command.confined and site.settings.sandbox.enabled
+
+        site.scratch.mkdir(exist_ok=True)
+        known = _known_secrets(site)
+        results: list[Ran] = []
+        while pending := commands[len(results) :]:
+            together = list(takewhile(is_confined, pending))
+            _clear_way_to_logs(site, together or pending[:1])
+            if together:
+                results += _run_confined(site, together, must_stop)
+            else:
+                results.append(_run_unconfined(site, pending[0], must_stop))
+        _clear_way_to_logs(site, commands)
+        return [replace(ran, output=secrets.mask(ran.output, known)) for ran in results]
+
+
+def _seconds(site: Site) -> float:
+    return site.settings.limits.command_minutes * 60
+
+
+def _run_confined(site: Site, commands: Sequence[Command], must_stop: Callable[[], bool]) -> list[Ran]:
+    try:
+        with surroundings.for_commands(site) as launch:
+            return confined.run(launch, site.cwd, commands, _seconds(site), must_stop)
+    except confined.DidNotStart as cause:
+        raise Halt(f"The sandbox could not start. {readiness.explain(str(cause))}") from None
+
+
+def _run_unconfined(site: Site, command: Command, must_stop: Callable[[], bool]) -> Ran:
+    """As any other of the user's commands, but apart from whatever agents wrote in other trees."""
+    tag = surroundings.new_tag(site)
+    search_path = _without_other_trees(site.search_path)
+    variables = surroundings.inherited()
+    variables |= environment.for_worktree(site.user_checkout, site.tree, site.cwd, search_path)
+    if imports := _without_other_trees(variables.pop("PYTHONPATH", ""), but=site.tree):
+        variables["PYTHONPATH"] = imports
+    if leads_through(Path(variables.get("VIRTUAL_ENV", "/")), agent_folders()):
+        variables["VIRTUAL_ENV"] = _without_other_trees(variables["VIRTUAL_ENV"], but=site.tree)
+    with tempfile.TemporaryDirectory(prefix="caches-", dir=site.private_dir) as throwaway:
+        variables |= environment.without_hard_links(Path(throwaway))
+        if site.settings.sandbox.allow_write:  # it may cover the user's caches
+            variables |= environment.caches(site.private_dir / "caches")
+        variables[reaper.TAG] = tag
+        log = str(command.log) if command.log else None
+        try:
+            code, output = bounded.run(command.line, _seconds(site), str(site.cwd), variables, must_stop, log)
+        finally:
+            reaper.reap(tag)
+    if must_stop():
+        raise Stopped
+    return Ran(code, output.decode(errors="replace"))
+
+
+def _without_other_trees(search_list: str, but: Path | None = None) -> str:
+    def is_foreign(entry: str) -> bool:
+        if not entry.startswith("/") or (but and Path(entry).is_relative_to(but)):
+            return False
+        return leads_through(Path(entry), agent_folders())
+
+    return os.pathsep.join(entry for entry in search_list.split(os.pathsep) if not is_foreign(entry))
+
+
+def _clear_way_to_logs(site: Site, commands: Sequence[Command]) -> None:
+    """Logs are written and read outside the sandbox, so no link or pipe that a command left may stay."""
+    for log in (command.log for command in commands if command.log):
+        for step in reversed((log, *log.parents)):
+            if site.scratch not in step.parents or not os.path.lexists(step):
+                continue
+            if step.is_symlink() or not (step.is_file() or step.is_dir()):
+                step.unlink()
+            elif step == log and step.is_dir():
+                shutil.rmtree(step)
+            elif step != log and step.is_file():
+                step.unlink()
 
 
 def _known_secrets(site: Site) -> list[str]:
@@ -20,22 +110,3 @@ def _known_secrets(site: Site) -> list[str]:
         if len(value) > 7 and secrets.is_secret_variable(name, value):
             known.append(value)
     return known
-
-
-class SandboxedRunner:
-    def require_ready(self, site: Site) -> None:
-        if site.settings.sandbox.enabled:
-            confined.require_sandbox(site.search_path)
-
-    def run(self, site: Site, commands: Sequence[Command], must_stop: Callable[[], bool]) -> list[Ran]:
-        return [self._run_one(site, command, must_stop) for command in commands]
-
-    def _run_one(self, site: Site, command: Command, must_stop: Callable[[], bool]) -> Ran:
-        policy = surroundings.policy_for(site, Rights("code", shell=True))
-        line = command.line
-        if command.log:
-            log = shlex.quote(str(command.log))
-            line = f"sh -c {shlex.quote(line)} >{log} 2>&1; code=$?; cat {log}; exit $code"
-        with surroundings.setting(site, policy, for_pipeline=True, confine=command.confined) as setting:
-            ran = confined.run(setting, line, site.settings.limits.command_minutes * 60, must_stop)
-        return Ran(ran.code, secrets.mask(ran.output, _known_secrets(site)), ran.remedies)

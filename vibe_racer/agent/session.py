@@ -1,6 +1,7 @@
 """One guarded session, from start to a typed outcome."""
 
 import asyncio
+import json
 import logging
 import os
 import time
@@ -10,11 +11,14 @@ from typing import Any
 
 from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, HookMatcher, ResultError
 
-from vibe_racer.agent import binary, launch, skills
+from vibe_racer.agent import binary, skills, surroundings
+from vibe_racer.agent.launch import Launch
+from vibe_racer.agent.project_settings import ProjectSettings
 from vibe_racer.agent.request import Observer, Request, SessionResult
 from vibe_racer.agent.stream import Stream
 from vibe_racer.errors import Halt
-from vibe_racer.guard import decide, sandbox
+from vibe_racer.guard import decide
+from vibe_racer.guard.policy import Policy
 from vibe_racer.processes import reaper
 
 os.environ["CLAUDE_AGENT_SDK_SKIP_VERSION_CHECK"] = "1"  # the binary is the SDK's own; asking starts it twice
@@ -25,13 +29,21 @@ _INTERRUPT_SECONDS = 0.6
 
 class Session:
     def __init__(
-        self, request: Request, setting: launch.Setting, plugin: Path | None, observer: Observer
+        self,
+        request: Request,
+        policy: Policy,
+        launch: Launch,
+        project: ProjectSettings,
+        plugin: Path | None,
+        observer: Observer,
     ) -> None:
         self.request = request
-        self.setting = setting
+        self.policy = policy
+        self.launch = launch
+        self.project = project
         self.plugin = plugin
         self.observer = observer
-        self.stream = Stream(observer, str(setting.policy.cwd))
+        self.stream = Stream(observer, str(policy.cwd), launch.sandbox)
         self.outcome = self.stream.outcome
         self._heard = time.monotonic()
         self._errors = ""
@@ -43,12 +55,14 @@ class Session:
     async def _guard(self, call: Any, call_id: str | None, context: Any) -> Any:
         tool, arguments = call["tool_name"], call["tool_input"]
         self.stream.judged.add(call_id or call["tool_use_id"])
-        reason = decide.refusal(self.setting.policy, tool, arguments, Path(call["cwd"]))
+        reason = decide.refusal(self.policy, tool, arguments, Path(call["cwd"]))
         if reason:
             self.outcome.denials += 1
             self.observer.denied(tool, arguments, reason)
         else:
             self.observer.before_tool(tool, arguments)
+            if tool == "Bash" and self.launch.sandbox:
+                surroundings.put_placeholders(self.request.site)  # another session here may have ended
         return decide.hook_answer(reason)
 
     async def _after_tool(self, call: Any, call_id: str | None, context: Any) -> Any:
@@ -56,29 +70,32 @@ class Session:
         return {}
 
     def _options(self) -> ClaudeAgentOptions:
-        request, setting = self.request, self.setting
-        trusted = setting.policy.trust_mcp
+        request = self.request
+        launch = self.launch
+        system = launch.write("system.md", request.system + self.project.instructions)
+        servers = launch.write("mcp.json", json.dumps({"mcpServers": self.project.servers}))
         after_writing = HookMatcher(matcher="Write|Edit|Bash", hooks=[self._after_tool])
         return ClaudeAgentOptions(
             system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
             # In a file: an argument has a size limit. It is the same for a whole lap, so it caches.
-            extra_args={"append-system-prompt-file": str(launch.write(setting, "system.md", request.system))},
-            tools=list(setting.policy.tools),
+            extra_args={"append-system-prompt-file": str(system)},
+            tools=list(self.policy.tools),
             permission_mode="dontAsk",  # the hook's "allow" is the only grant
             hooks={
                 "PreToolUse": [HookMatcher(hooks=[self._guard], on_failure="block")],
                 "PostToolUse": [after_writing],
                 "PostToolUseFailure": [after_writing],
             },
-            disallowed_tools=sandbox.READ_RULES,
-            setting_sources=["project"] if trusted else [],
-            strict_mcp_config=not trusted,
-            settings=str(launch.settings_file(setting, **binary.user_settings())),
+            disallowed_tools=surroundings.dotenv_rules(self.policy),
+            setting_sources=[],  # the tree's own could have been written by an agent
+            strict_mcp_config=True,
+            mcp_servers=servers if self.project.servers else {},
+            settings=str(launch.settings_file()),
             verbatim_prompts=True,
             max_buffer_size=64 << 20,
             cli_path=binary.launcher(),
-            cwd=setting.policy.cwd,
-            env=launch.environment(setting),
+            cwd=self.policy.cwd,
+            env=launch.environment_changes(),
             stderr=self._keep_error,
             model=request.model,
             max_turns=request.max_turns,
@@ -122,11 +139,11 @@ class Session:
                 self._crashed(talk.exception())
         finally:
             if outcome.total_usd is None or outcome.failure in ("stopped", "idle", "unguarded"):
-                reaper.reap(self.setting.tag)
+                reaper.reap(self.launch.tag)
             talk.cancel()
             with suppress(Exception):
                 await client.disconnect()
-            reaper.reap(self.setting.tag)
+            reaper.reap(self.launch.tag)
 
     def _crashed(self, error: BaseException | None) -> None:
         if isinstance(error, Halt):

@@ -16,7 +16,8 @@ from claude_agent_sdk import (
 
 from vibe_racer.agent import failures
 from vibe_racer.agent.request import Observer, SessionResult
-from vibe_racer.guard import sandbox
+from vibe_racer.sandbox import remedies
+from vibe_racer.sandbox.policy import SandboxPolicy
 
 # Dollars per million tokens, on the dear side. It stands only for a session that died before its result.
 _ESTIMATE = {
@@ -38,11 +39,13 @@ def _text_of(block: ToolResultBlock) -> str:
 
 
 class Stream:
-    def __init__(self, observer: Observer, cwd: str) -> None:
+    def __init__(self, observer: Observer, cwd: str, sandbox: SandboxPolicy | None) -> None:
         self.outcome = SessionResult()
         self.judged: set[str] = set()
         """The tool calls that the hook has seen."""
-        self._observer, self._cwd = observer, cwd
+        self._observer = observer
+        self._cwd = cwd
+        self._sandbox = sandbox
         self._counted: set[str | None] = set()
         self._error: str | None = None
 
@@ -92,9 +95,9 @@ class Stream:
         ran = not block.is_error or text.startswith("Exit code")
         if ran and block.tool_use_id not in self.judged:
             self.outcome.failure = "unguarded"
-        self.outcome.remedies = list(
-            dict.fromkeys([*self.outcome.remedies, *sandbox.remedies(text[-20_000:])])
-        )
+        if self._sandbox:
+            found = remedies.find(text[-20_000:], self._sandbox)
+            self.outcome.remedies = list(dict.fromkeys([*self.outcome.remedies, *found]))
 
     def _result(self, result: ResultMessage) -> None:
         outcome = self.outcome

@@ -1,31 +1,40 @@
-"""The policy, sandbox and variables for whatever runs at a site."""
+"""The guard's policy, the sandbox and the variables for whatever runs at a site."""
 
 import os
 import re
+import shutil
+import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from vibe_racer import secrets
-from vibe_racer.agent import binary
-from vibe_racer.agent.launch import Setting
-from vibe_racer.git import stand_in
-from vibe_racer.guard import credentials, sandbox
+from vibe_racer.agent import binary, sandbox_settings, user_settings
+from vibe_racer.agent.launch import Launch
+from vibe_racer.agent.project_settings import ProjectSettings
+from vibe_racer.agent.user_settings import Restrictions
+from vibe_racer.git import public_view, stand_in
 from vibe_racer.guard.policy import Policy, Rights
-from vibe_racer.home import home
+from vibe_racer.processes.environment import trusted, trusted_entries
+from vibe_racer.sandbox import placeholders, rules, start_script
+from vibe_racer.sandbox.policy import SandboxPolicy
 from vibe_racer.sandbox.site import Site
 from vibe_racer.toolchains import environment
 
+# They can hold a login. The sandbox's git gets what is public of them in a file.
+_GIT_SETTINGS = ("GIT_CONFIG_COUNT", "GIT_CONFIG_KEY_", "GIT_CONFIG_VALUE_", "GIT_CONFIG_PARAMETERS")
+
+
+def _long_output(site: Site) -> Path:
+    """The binary keeps long tool output here, and tells the agent to read it."""
+    return binary.config_dir() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(site.cwd))
+
 
 def policy_for(site: Site, rights: Rights, more_tools: tuple[str, ...] = ()) -> Policy:
-    user = Path.home().resolve()
-    site.scratch.mkdir(exist_ok=True)
-    # The binary keeps long tool output here, and tells the agent to read it.
-    long_output = binary.config_dir() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(site.cwd))
-    tool_folders = [
-        Path(entry).resolve() for entry in site.search_path.split(os.pathsep) if entry.startswith("/")
-    ]
+    """What the guard's hook allows."""
+    on_path = [Path(entry).resolve() for entry in trusted_entries(site.search_path, rules.written(site))]
     return Policy(
         writes=rights.writes,
         tools=(*rights.tools, *more_tools),
@@ -33,56 +42,146 @@ def policy_for(site: Site, rights: Rights, more_tools: tuple[str, ...] = ()) -> 
         cwd=site.cwd,
         plan_folder=site.plan_folder,
         scratch=site.scratch,
-        home=user,
-        private=(site.user_checkout, home()),
+        home=Path.home().resolve(),
+        private=rules.private_folders(site),
         readable=(
             site.readonly_dir,
-            long_output,
-            *(folder for folder in tool_folders if folder.name.endswith(("bin", "shims"))),
+            _long_output(site),
+            *(folder for folder in on_path if folder.name.endswith(("bin", "shims"))),
+            *(path.resolve() for path in rules.allowed_reads(site)),
         ),
-        writable=tuple(
-            (site.project_root / Path(path).expanduser()).resolve()
-            for path in site.settings.sandbox.allow_write
-        ),
-        credentials=(*credentials.locations(user, os.environ), home() / "server", home() / "projects"),
+        writable=rules.allowed_writes(site),
+        credentials=rules.logins(),
         trust_mcp=site.settings.trust_project_settings,
+        public_files=rules.public_files(site),
     )
 
 
-def _around(site: Site, for_pipeline: bool) -> sandbox.Surroundings:
-    roots = (site.tree, site.cwd, site.user_checkout, site.project_root)
-    visible = [path for root in roots for path in root.glob(".env*") if path.is_dir()]  # a virtualenv
-    copies = site.settings.copies
-    secret = [name for name in copies if secrets.is_secret_file(name)]
-    prefix = site.cwd.relative_to(site.tree)
-    others = [other / prefix for other in site.tree.parent.glob("*") if other != site.tree]
-    hidden = [
-        root / name
-        for root in (site.project_root, *others, *([] if for_pipeline else [site.cwd]))
-        for name in secret
-    ]
-    return sandbox.Surroundings(
-        checkout=site.user_checkout,
-        hosts=site.settings.sandbox.allow_hosts,
-        hidden=hidden,
-        visible=visible + ([site.cwd / name for name in copies] if for_pipeline else []),
-        read_only=[site.common_dir, *site.submodules],
-    )
+def dotenv_rules(policy: Policy) -> list[str]:
+    """These filter what Grep and Glob return from a folder, which the hook does not see."""
+    found = ["Read(**/.env*)", *(f"Read(!**/.env*.{ending})" for ending in secrets.TEMPLATE_ENDINGS)]
+    for path in policy.public_files:
+        name = os.path.relpath(path, policy.cwd)
+        if re.fullmatch(r"[\w./@+-]+", name):  # anything else has a meaning in a rule
+            found.append(f"Read(!/{name})")
+    return found
+
+
+def inherited() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if not binary.is_ours(name)}
+
+
+def new_tag(site: Site) -> str:
+    return f"{site.tag}-{os.urandom(4).hex()}"
 
 
 @contextmanager
-def setting(
-    site: Site, policy: Policy, *, for_pipeline: bool = False, confine: bool = True
-) -> Iterator[Setting]:
-    env = {} if for_pipeline else binary.user_environment()
-    env |= environment.for_worktree(site.user_checkout, site.tree, site.cwd, site.search_path)
-    env |= environment.with_git_setting("core.excludesFile", str(site.readonly_dir / "excludes-in-sandbox"))
-    rules = None
-    with ExitStack() as stack:
-        if confine and "Bash" in policy.tools and site.settings.sandbox.enabled:
-            env |= environment.caches(site.scratch / "cache")
-            places = (site.tree, site.git_dir, site.common_dir, site.readonly_dir, site.scratch)
-            env["PATH"] = stack.enter_context(stand_in.on_path(env["PATH"], *places))
-            rules = sandbox.settings(policy, _around(site, for_pipeline), os.environ | env)
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="session-", dir=site.private_dir))
-        yield Setting(policy, rules, env, Path(folder), f"{site.tag}-{os.urandom(4).hex()}")
+def for_session(site: Site, policy: Policy, project: ProjectSettings) -> Iterator[Launch]:
+    own = binary.settings()
+    given = inherited() | user_settings.variables(own) | user_settings.variables(project.settings)
+    denied = user_settings.restrictions([(own, binary.config_dir()), (project.settings, site.cwd)], site.cwd)
+    settings = {
+        **user_settings.login_and_model(own, site.project_root),
+        **user_settings.login_and_model(project.settings, project.folder),
+        "permissions": {"deny": list(denied.rules)},
+        "hooks": project.hooks,
+    }
+    with _unconfined(site, given) as launch:
+        launch = replace(launch, claude_settings=launch.claude_settings | settings)
+        if "Bash" not in policy.tools or not site.settings.sandbox.enabled:
+            yield launch
+            return
+        _long_output(site).mkdir(parents=True, exist_ok=True)
+        # The agent is told to search with `rg`, and the binary is one when it is called so.
+        (launch.shared / "fallback").mkdir()
+        (launch.shared / "fallback/rg").symlink_to(binary.path().resolve())
+        also_opened = [_long_output(site), binary.path().resolve()]
+        try:
+            put_placeholders(site)
+            yield _confine(site, launch, denied, also_opened, reads_copies=False)
+        finally:
+            for folder in {site.cwd, site.tree}:
+                placeholders.remove(folder)
+
+
+def put_placeholders(site: Site) -> None:
+    if sys.platform == "linux":
+        for folder in {site.cwd, site.tree}:
+            placeholders.put(folder)
+
+
+@contextmanager
+def for_commands(site: Site) -> Iterator[Launch]:
+    """For the project's own commands, confined."""
+    denied = user_settings.restrictions([(binary.settings(), binary.config_dir())], site.cwd)
+    with _unconfined(site, inherited()) as launch:
+        yield _confine(site, launch, denied, [], reads_copies=True)
+
+
+@contextmanager
+def _unconfined(site: Site, given: Mapping[str, str]) -> Iterator[Launch]:
+    site.scratch.mkdir(exist_ok=True)
+    given = {**given, "PATH": site.search_path}
+    outside = trusted(given, rules.written(site))
+    # Commands get back what the binary must not have.
+    inside = {name: value for name, value in given.items() if outside.get(name) != value}
+    inside |= environment.for_worktree(site.user_checkout, site.tree, site.cwd, site.search_path)
+    with (
+        tempfile.TemporaryDirectory(prefix="session-", dir=site.private_dir) as private,
+        tempfile.TemporaryDirectory(prefix=f"{site.scratch.name}-", dir=site.scratch.parent) as shared,
+    ):
+        try:
+            yield Launch(
+                variables=outside,
+                start_script=start_script.exports(inside),
+                sandbox=None,
+                claude_settings={"sandbox": sandbox_settings.OFF},
+                scratch=site.scratch,
+                private=Path(private),
+                shared=Path(shared),
+                tag=new_tag(site),
+            )
+        finally:
+            shutil.rmtree(_git_draft(site, Path(shared)), ignore_errors=True)
+
+
+def _git_draft(site: Site, shared: Path) -> Path:
+    return site.scratch / f"git-{shared.name}"
+
+
+def _confine(
+    site: Site, launch: Launch, denied: Restrictions, also_opened: Sequence[Path], *, reads_copies: bool
+) -> Launch:
+    variables = {
+        name: value for name, value in launch.variables.items() if not name.startswith(_GIT_SETTINGS)
+    }
+    configuration = public_view.read_configuration(site.git_dir)
+    policy = rules.for_site(
+        site, configuration, variables, also_opened=[launch.shared, *also_opened], reads_copies=reads_copies
+    )
+    programs = launch.shared / "bin"
+    inside = environment.caches(site.scratch / "cache") | stand_in.install(
+        programs,
+        configuration,
+        draft=_git_draft(site, launch.shared),
+        tree=site.tree,
+        git_dir=site.git_dir,
+        common_dir=site.common_dir,
+        excludes=site.readonly_dir / "excludes-in-sandbox",
+    )
+    if sys.platform != "linux":  # there the closed home folder is no throwaway that takes a cache
+        inside["XDG_CACHE_HOME"] = str(site.scratch / "cache")
+    script = launch.start_script + start_script.exports(inside)
+    script += start_script.around_path(programs, launch.shared / "fallback")
+    return under(policy, replace(launch, variables=variables, start_script=script), denied)
+
+
+def under(policy: SandboxPolicy, launch: Launch, denied: Restrictions) -> Launch:
+    """The same launch, with its commands confined by `policy`."""
+    translated = sandbox_settings.translate(policy, denied, launch.shared)
+    return replace(
+        launch,
+        sandbox=policy,
+        claude_settings=launch.claude_settings | {"sandbox": translated},
+        start_script=start_script.under(policy, launch.write("closed", "")) + launch.start_script,
+    )

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import click
 
-from vibe_racer.agent import confined
+from vibe_racer.agent import readiness
 from vibe_racer.cli import output
 from vibe_racer.errors import Halt, Problem
 from vibe_racer.git import peek
@@ -57,7 +57,7 @@ def _has_sandbox(stage: _Stage) -> bool:
     os.environ.clear()
     os.environ.update(stage.env)
     try:
-        confined.require_sandbox(stage.env["PATH"])
+        readiness.require_sandbox(stage.env["PATH"])
     except Halt:
         output.say(
             "The sandbox cannot run here, so this demo runs without it. Real races need it: see `doctor`.",

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import click
 
 from vibe_racer import settings
-from vibe_racer.agent import binary, confined
+from vibe_racer.agent import binary, readiness
 from vibe_racer.circuits import catalog
 from vibe_racer.cli import common, output
 from vibe_racer.errors import Problem
@@ -48,7 +48,7 @@ def _sandbox() -> str:
     project = common.project()
     if not project.settings.sandbox.enabled:
         return "off, as the settings ask: shell commands run unconfined"
-    confined.require_sandbox(project.search_path, afresh=True)
+    readiness.require_sandbox(project.search_path, afresh=True)
     return "works"
 
 

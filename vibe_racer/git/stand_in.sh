@@ -1,6 +1,7 @@
-# `git`, for sandboxed commands. stand_in.py sets $git, $worktree, $own, $common and $folder above this.
+# `git`, for sandboxed commands. stand_in.py sets $git, $worktree, $own, $common, $config and $folder above this.
 
-# The git folder that a command with these arguments would use.
+# The top of the checkout that a command with these arguments would use. git is not asked, since it
+# would read the real configuration, which is closed if it holds a login.
 target() {
     while [ $# -gt 0 ]; do
         case $1 in
@@ -8,9 +9,14 @@ target() {
             -c | --config-env | --namespace) shift 2 ;;
             --git-dir* | --work-tree* | --bare | init | clone) return ;;
             -*) shift ;;
-            *) exec "$git" rev-parse --absolute-git-dir ;;
+            *) break ;;
         esac
     done
+    here=$(pwd -P)
+    while [ -n "$here" ] && [ ! -e "$here/.git" ] && ! { [ -f "$here/HEAD" ] && [ -d "$here/objects" ]; }; do
+        here=${here%/*}
+    done
+    printf '%s\n' "$here"
 }
 
 # Copy what git writes, borrow the objects, and link to the rest.
@@ -18,10 +24,11 @@ lay_out() {
     mkdir -p "$folder" && draft=$(mktemp -d "$folder/XXXXXX") || return
     mkdir -p "$draft/objects/info" "$draft/worktrees/own"
     printf '%s\n' "$common/objects" >"$draft/objects/info/alternates"
+    ln -s "$config" "$draft/config"
     for entry in "$common"/*; do
         case ${entry##*/} in
             refs | reftable) cp -R "$entry" "$draft" ;;
-            objects | packed-refs | logs | worktrees | lfs | *.lock) ;;
+            config | config.worktree | FETCH_HEAD | objects | packed-refs | logs | worktrees | lfs | *.lock) ;;
             *) ln -s "$entry" "$draft" ;;
         esac
     done
@@ -31,15 +38,14 @@ lay_out() {
         case ${entry##*/} in
             commondir) echo ../.. >"$draft/worktrees/own/commondir" ;;
             modules) ln -s "$entry" "$draft/worktrees/own" ;;
-            *.lock) ;;
-            *) cp -pR "$entry" "$draft/worktrees/own" ;;
+            config.worktree | *.lock) ;;
+            *) [ -c "$entry" ] || cp -pR "$entry" "$draft/worktrees/own" ;;
         esac
     done
     ln -sn "$draft" "$folder/git" || [ -d "$folder/git" ] # another git may have been quicker
 }
 
-# `claude` itself calls this from outside the sandbox, where it must never follow files that an agent wrote.
-if [ ! -w "$own" ] && [ -z "${GIT_DIR-}" ] && [ "$(target "$@" 2>/dev/null)" = "$own" ]; then
+if [ -z "${GIT_DIR-}" ] && [ "$(target "$@" 2>/dev/null)" = "$worktree" ]; then
     [ -d "$folder/git" ] || lay_out 2>/dev/null
     export GIT_DIR="$folder/git/worktrees/own" GIT_WORK_TREE="$worktree"
 fi

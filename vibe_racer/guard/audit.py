@@ -1,10 +1,12 @@
 """The log of denials: JSON lines in the project's `.vibe-racer/audit.log`."""
 
 import json
+import logging
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from datetime import UTC, datetime
+from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +33,6 @@ def record(path: Path, task: str, stage: str, tool: str, arguments: Mapping[str,
     with _LOCK, suppress(OSError):
         path.parent.mkdir(exist_ok=True)
         (path.parent / ".gitignore").write_text("*\n")
-        if path.exists() and path.stat().st_size >= MAX_BYTES:
-            path.replace(path.with_suffix(".log.1"))
-        with path.open("a") as log:
-            log.write(json.dumps(entry) + "\n")
+        # Opened for each entry: other processes write and rotate the same log.
+        with closing(RotatingFileHandler(path, maxBytes=MAX_BYTES, backupCount=1)) as handler:
+            handler.emit(logging.makeLogRecord({"msg": json.dumps(entry)}))

@@ -1,4 +1,4 @@
-"""Where this machine keeps its logins."""
+"""Logins that stay closed even where the folder around them is opened."""
 
 import re
 from collections.abc import Mapping
@@ -15,6 +15,9 @@ _IN_HOME = """
     .prefect .claude.json .claude/.credentials.json .claude/backups .cache/huggingface/token
     .bash_history .zsh_history Library/Keychains
 """.split()  # noqa: SIM905
+_IN_SYSTEM = """
+    /etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /etc/apt/auth.conf
+""".split()  # noqa: SIM905
 # Tools need these for their mirrors and proxies, so they are closed only when they hold a login.
 _CONFIGURATION = """
     .npmrc .yarnrc .yarnrc.yml .bunfig.toml .config/pip/pip.conf .pip/pip.conf .config/uv/uv.toml .condarc
@@ -30,14 +33,17 @@ _LOGIN = re.compile(
 
 def holds_login(path: Path) -> bool:
     with suppress(OSError):
-        text = path.read_text(errors="replace")
-        return bool(_LOGIN.search(text) or any(secrets.find(text)))
+        return is_login(path.read_text(errors="replace"))
     return False
+
+
+def is_login(text: str) -> bool:
+    return bool(_LOGIN.search(text) or any(secrets.find(text)))
 
 
 def locations(home: Path, environment: Mapping[str, str]) -> tuple[Path, ...]:
     claude = Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude")
-    paths = [Path("/etc/shadow"), *(home / name for name in _IN_HOME)]
+    paths = [*map(Path, _IN_SYSTEM), *(home / name for name in _IN_HOME)]
     paths += [claude / name for name in (".credentials.json", ".claude.json", "settings.json", "backups")]
     paths += [home / name for name in _CONFIGURATION if holds_login(home / name)]
     named = ("GH_CONFIG_DIR", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "KUBECONFIG")

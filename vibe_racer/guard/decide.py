@@ -36,6 +36,7 @@ def _check(policy: Policy, tool: str, arguments: Mapping[str, Any], cwd: Path) -
             require(policy, arguments[field], cwd)
     if tool in ("Glob", "Grep"):
         folder = paths.spellings(policy, arguments.get("path") or ".", cwd)[0]
+        paths.require_searchable(policy, folder)
         _check_pattern(policy, arguments.get("pattern" if tool == "Glob" else "glob") or "", folder)
 
 

@@ -54,7 +54,7 @@ def check_read(policy: Policy, word: str, cwd: Path, *, name_only: bool = False)
         for path in paths.spellings(policy, raw, cwd):
             if not (name_only and paths.within(path, policy.worktree)):
                 paths.require_no_secret(policy, path, raw)
-            if _is_open(policy, path) or paths.within(path, *policy.readable):
+            if _is_open(policy, path) or paths.is_opened(policy, path):
                 continue
             personal = paths.within(path, policy.home, *policy.private)
             # What does not exist, such as /api/users, is no path of this machine's.

@@ -26,6 +26,8 @@ def spellings(policy: Policy, raw: str, cwd: Path) -> tuple[Path, ...]:
 def require_no_secret(policy: Policy, path: Path, raw: str) -> None:
     if within(path, *policy.credentials, *_ACCOUNTS):
         raise Denied(f"{raw} holds credentials, which no session may touch. Work without them.")
+    if path in policy.public_files:
+        return
     names = (path.name, Path(raw).name)
     if any(map(secrets.is_dotenv, names)) and not os.path.isdir(path):  # noqa: PTH112 - never raises
         raise Denied(f"{raw} is a dotenv file and may hold secrets. Use a template such as .env.example.")
@@ -38,11 +40,28 @@ def outside(policy: Policy, raw: str) -> Denied:
     )
 
 
+def is_opened(policy: Policy, path: Path) -> bool:
+    """Opening a folder, such as the home folder, does not open the private ones inside it."""
+    around = [folder for folder in policy.private if within(path, folder)]
+    return any(
+        within(path, opened) and all(within(opened, folder) for folder in around)
+        for opened in policy.readable
+    )
+
+
 def require_readable(policy: Policy, raw: str, cwd: Path) -> None:
     for path in spellings(policy, raw, cwd):
         require_no_secret(policy, path, raw)
-        if not within(path, policy.worktree, policy.scratch, *policy.readable, *policy.writable):
+        if not (within(path, policy.worktree, policy.scratch, *policy.writable) or is_opened(policy, path)):
             raise outside(policy, raw)
+
+
+def require_searchable(policy: Policy, folder: Path) -> None:
+    """A search reads everything below its folder, and the sandbox does not confine it."""
+    if within(folder, policy.worktree, policy.scratch):
+        return
+    if any(within(path, folder) and path.exists() for path in (*policy.credentials, *policy.private)):
+        raise Denied(f"{folder} holds files that no session may read. Search a folder inside it.")
 
 
 def require_not_ours(policy: Policy, path: Path, raw: str) -> None:

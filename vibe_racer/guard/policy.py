@@ -39,3 +39,5 @@ class Policy:
     writable: tuple[Path, ...] = ()
     credentials: tuple[Path, ...] = ()
     trust_mcp: bool = False
+    public_files: tuple[Path, ...] = ()
+    """Named like dotenv files, but tracked by the commit that the task builds on, and so no secret."""

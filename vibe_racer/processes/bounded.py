@@ -3,19 +3,58 @@
 The sandbox runs this file as a script, so it imports nothing but the standard library.
 """
 
-import base64
+import ctypes
+import json
 import os
 import select
 import signal
+import socket
 import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from io import BufferedWriter
 
-HEAD_BYTES, TAIL_BYTES = 2_000, 10_000
+HEAD_BYTES = 2_000
+TAIL_BYTES = 10_000
+LOG_BYTES = 50 * 1024 * 1024
 TIMED_OUT = 124
-REPORT = "vibe-racer-result"
+_PR_SET_DUMPABLE = 4
+
+
+class _Output:
+    """The start and the end of a command's output, and a copy of it in a log."""
+
+    def __init__(self, log: BufferedWriter) -> None:
+        self._log = log
+        self._kept = b""
+        self._total = 0
+
+    def add(self, chunk: bytes) -> None:
+        self._log.write(chunk[: max(LOG_BYTES - self._total, 0)])
+        self._total += len(chunk)
+        joined = self._kept + chunk
+        self._kept = joined[:HEAD_BYTES] + joined[HEAD_BYTES:][-TAIL_BYTES:]
+
+    def shortened(self) -> bytes:
+        if self._total == len(self._kept):
+            return self._kept
+        # Whole lines only: a secret cut in two would no longer be recognised and masked.
+        head = self._kept[:HEAD_BYTES].rpartition(b"\n")[0]
+        tail = self._kept[HEAD_BYTES:]
+        tail = tail.partition(b"\n")[2] or tail
+        return b"%b\n[output shortened from %d bytes]\n%b" % (head, self._total, tail)
+
+
+def _open_log(path: str | None) -> BufferedWriter:
+    if path is None:
+        return open(os.devnull, "wb")  # noqa: PTH123
+    # A new file, so that a link which an agent left under this name is never followed.
+    with suppress(FileNotFoundError):
+        os.unlink(path)  # noqa: PTH108
+    os.makedirs(os.path.dirname(path), exist_ok=True)  # noqa: PTH103, PTH120
+    return open(path, "xb")  # noqa: PTH123
 
 
 def run(
@@ -24,47 +63,76 @@ def run(
     cwd: str = ".",
     env: Mapping[str, str] | None = None,
     stop: Callable[[], bool] = lambda: False,
+    log: str | None = None,
 ) -> tuple[int, bytes]:
-    process = subprocess.Popen(
-        command,
-        shell=True,
-        cwd=cwd,
-        env=env,
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        start_new_session=True,
-    )
+    """The exit code and the shortened output. The file `log` gets all of it, up to `LOG_BYTES`."""
+    with _open_log(log) as log_file:
+        output = _Output(log_file)
+        process = subprocess.Popen(
+            command,
+            shell=True,
+            cwd=cwd,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
+        try:
+            in_time = _follow(process, output, time.monotonic() + seconds, stop)
+        finally:
+            end_group(process.pid)
+    code = process.wait()
+    if in_time:
+        return code, output.shortened()
+    return TIMED_OUT, output.shortened() + b"\n[stopped at the time limit of %g s]" % seconds
+
+
+def _follow(
+    process: "subprocess.Popen[bytes]", output: _Output, deadline: float, stop: Callable[[], bool]
+) -> bool:
+    """Collect the output until the process ends or is to be stopped. False if the deadline came first."""
     assert process.stdout is not None
-    deadline, output, total, late = time.monotonic() + seconds, b"", 0, False
     with process.stdout as pipe:
-        while not (late := time.monotonic() > deadline) and not stop():
-            if ended := process.poll() is not None:
-                _end_group(process.pid)  # or a server left in the background would hold the pipe open
+        while not stop():
+            if time.monotonic() > deadline:
+                return False
+            ended = process.poll() is not None
+            if ended:
+                end_group(process.pid)  # or a server left in the background would hold the pipe open
             readable = select.select([pipe], [], [], 0 if ended else 0.05)[0]
-            if chunk := os.read(pipe.fileno(), 1 << 16) if readable else b"":
-                total, output = total + len(chunk), output + chunk
-                output = output[:HEAD_BYTES] + output[HEAD_BYTES:][-TAIL_BYTES:]
+            if readable and (chunk := os.read(pipe.fileno(), 1 << 16)):
+                output.add(chunk)
             elif ended:
                 break
             elif readable:
-                time.sleep(0.005)
-    _end_group(process.pid)
-    code = process.wait()
-    if total > len(output):
-        # Whole lines only: a secret cut in two would no longer be recognised and masked.
-        head, tail = output[:HEAD_BYTES].rpartition(b"\n")[0], output[HEAD_BYTES:]
-        output = b"%b\n[output shortened from %d bytes]\n%b" % (head, total, tail.partition(b"\n")[2] or tail)
-    return (
-        (TIMED_OUT, output + b"\n[stopped at the time limit of %g s]" % seconds) if late else (code, output)
-    )
+                time.sleep(0.002)  # it has closed its output, and is about to end
+    return True
 
 
-def _end_group(pid: int) -> None:
+def end_group(pid: int) -> None:
     with suppress(ProcessLookupError, PermissionError):
         os.killpg(pid, signal.SIGKILL)
 
 
+def _serve(address: str) -> None:
+    """Take a list of jobs from the socket at `address`, run each, and answer with a line of JSON for each.
+
+    The commands can neither open this connection nor make another, so they cannot forge an answer.
+    """
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(_PR_SET_DUMPABLE, 0, 0, 0, 0)  # or they could reach in through /proc
+    with socket.socket(socket.AF_UNIX) as connection:
+        connection.connect(address)
+        for job in json.loads(connection.makefile("rb").readline()):
+            try:
+                code, output = run(**job)
+            except OSError as error:
+                code = 126
+                output = f"The command could not be started: {error}".encode()
+            answer = {"code": code, "output": output.decode(errors="replace")}
+            connection.sendall(json.dumps(answer).encode() + b"\n")
+
+
 if __name__ == "__main__":
-    _code, _output = run(base64.b64decode(sys.argv[1]).decode(), float(sys.argv[2]))
-    print(REPORT, _code, base64.b64encode(_output).decode() or "=")
+    _serve(sys.argv[1])

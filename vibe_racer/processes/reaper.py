@@ -10,6 +10,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from vibe_racer.processes import environment
+
 TAG = "VIBE_RACER_TAG"
 
 
@@ -39,6 +41,7 @@ def watchdog(tag: str) -> Iterator[None]:
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         cwd="/",
+        env=environment.trusted(os.environ),
         start_new_session=True,
     )
     try:

@@ -1,4 +1,4 @@
-"""The variables that make a project's tools work on the worktree, inside the sandbox."""
+"""The variables that make a project's tools work on the task's tree, apart from the user's caches."""
 
 import os
 import re
@@ -15,6 +15,19 @@ _CACHES = """
 def caches(folder: Path) -> dict[str, str]:
     """The task's own caches. An agent that could write the user's could plant code in them."""
     return {name: str(folder / name.lower()) for name in _CACHES}
+
+
+def without_hard_links(throwaway: Path) -> dict[str, str]:
+    """Installers link files from the user's cache, so a later write in the tree would change the cache."""
+    return {
+        "UV_LINK_MODE": "copy",
+        "npm_config_package_import_method": "clone-or-copy",
+        "pnpm_config_package_import_method": "clone-or-copy",
+        "YARN_NM_MODE": "classic",
+        "CONDA_ALWAYS_COPY": "true",
+        "MAMBA_ALWAYS_COPY": "true",
+        "BUN_INSTALL_CACHE_DIR": str(throwaway / "bun"),  # Bun has no variable for the way it links
+    }
 
 
 def _editable_paths(search_path: str) -> Iterator[Path]:
@@ -46,12 +59,3 @@ def for_worktree(checkout: Path, worktree: Path, cwd: Path, search_path: str) ->
     if own := next((at / ".venv" for at in (cwd, worktree) if (at / ".venv/bin").is_dir()), None):
         variables |= {"PATH": f"{own}/bin{os.pathsep}{search_path}", "VIRTUAL_ENV": str(own)}
     return {name: value for name, value in variables.items() if value}
-
-
-def with_git_setting(key: str, value: str) -> dict[str, str]:
-    count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
-    return {
-        "GIT_CONFIG_COUNT": str(count + 1),
-        f"GIT_CONFIG_KEY_{count}": key,
-        f"GIT_CONFIG_VALUE_{count}": value,
-    }

@@ -1,10 +1,11 @@
 """The hosts that a project's packages come from: its lock files, and what its package managers report."""
 
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from vibe_racer.processes import bounded
+from vibe_racer.processes import bounded, environment
 from vibe_racer.toolchains.detect import text_of
 
 _LOCKS = """
@@ -32,7 +33,8 @@ _QUESTIONS = {
 def hosts(root: Path, top: Path, managers: list[str]) -> list[str]:
     locks = {path for folder in (root, top) for pattern in _LOCKS for path in folder.glob(pattern)}
     lines = [line for path in locks for line in text_of(path).splitlines() if _DOWNLOAD.search(line)]
+    env = environment.trusted(os.environ)
     with ThreadPoolExecutor() as pool:
-        answers = pool.map(lambda name: bounded.run(_QUESTIONS[name], 15, str(root)), set(managers))
+        answers = pool.map(lambda name: bounded.run(_QUESTIONS[name], 15, str(root), env), set(managers))
         lines += [output.decode(errors="replace") for code, output in answers if code == 0]
     return sorted({host.lower() for line in lines for host in _HOST.findall(line)})

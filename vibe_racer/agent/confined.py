@@ -65,6 +65,7 @@ def _start(launch: Launch, seconds: float) -> "subprocess.Popen[bytes]":
     variables |= {
         "HOME": str(launch.private),
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",  # or a company's settings can demand a login
         "BASH_MAX_TIMEOUT_MS": str(int(seconds * 1000)),
     }
     variables.pop("SHELL", None)

@@ -9,6 +9,8 @@ from vibe_racer.agent.user_settings import Restrictions
 from vibe_racer.sandbox.policy import SandboxPolicy
 
 OFF = {"enabled": False}
+# The binary opens this to every command, the user's other sessions' too. Only what is in it can be closed.
+_ALWAYS_WRITABLE = Path("/tmp/claude")
 
 
 def _names(*groups: Iterable[Path | str]) -> list[str]:
@@ -18,6 +20,7 @@ def _names(*groups: Iterable[Path | str]) -> list[str]:
 def translate(policy: SandboxPolicy, users: Restrictions, own_sockets: Path) -> dict[str, Any]:
     """`users` are the user's own denials, which only tighten. `own_sockets` is a folder of ours."""
     opened = [*policy.opened, *policy.public_files, *policy.disguised]
+    shared = [_ALWAYS_WRITABLE.resolve()] if _ALWAYS_WRITABLE.exists() else []
     network: dict[str, Any] = {
         "strictAllowlist": True,
         "allowedDomains": list(policy.hosts),
@@ -38,8 +41,14 @@ def translate(policy: SandboxPolicy, users: Restrictions, own_sockets: Path) -> 
         "filesystem": {
             "disabled": False,
             "allowWrite": _names(policy.writable),
-            "denyWrite": _names(policy.read_only, users.writes),
-            "denyRead": _names(policy.closed, policy.secret, policy.secret_patterns, users.reads),
+            "denyWrite": _names(policy.read_only, users.writes, shared),
+            "denyRead": _names(
+                policy.closed,
+                policy.secrets_in_view(),
+                policy.secret_patterns,
+                users.reads,
+                [folder / "*" for folder in shared],
+            ),
             # `allowRead` beats `denyRead`, so nothing that the user has denied may be in it.
             "allowRead": _names([path for path in opened if not users.hides(path)], policy.public_patterns),
         },

@@ -103,11 +103,11 @@ def files_to_inspect(configuration: list[Configured], common_dir: Path) -> set[P
                 folders.append(Path(parent))
                 children.clear()
     found = {folder / name for folder in folders for name in _CONFIGURATION_FILES}
-    found |= {*common_dir.glob("*credential*"), *common_dir.glob("hooks/*"), *common_dir.glob("glab-cli/*")}
+    found |= {*common_dir.glob("*credential*"), *common_dir.glob("glab-cli/*")}
     for _, origin, _, _ in configuration:
         if origin.startswith("file:/"):
             found.add(Path(origin.removeprefix("file:")))
-    return {path.resolve() for path in found if path.suffix != ".sample" and path.is_file()}
+    return {path.resolve() for path in found if path.is_file()}
 
 
 def borrowed_folders(configuration: list[Configured], common_dir: Path, checkout: Path) -> Iterator[Path]:
@@ -121,6 +121,21 @@ def borrowed_folders(configuration: list[Configured], common_dir: Path, checkout
             for folder in (remote, remote / ".git"):
                 if os.path.isdir(folder / "objects"):  # noqa: PTH112 - never raises
                     yield from (folder / name for name in ("HEAD", "objects", "refs", "packed-refs"))
+
+
+def hook_places(configuration: list[Configured], common_dir: Path, checkout: Path) -> Iterator[Path]:
+    """The user's hooks, which run in the sandbox, and the scripts that they are links to."""
+    folder = common_dir / "hooks"
+    for _, _, key, value in configuration:
+        if key == "core.hookspath":
+            folder = checkout / Path(value).expanduser()
+    yield from (hook for hook in folder.glob("*") if hook.is_symlink() and hook.is_file())
+    if folder.name == "_":  # husky's, which call the scripts in the folder above
+        folder = folder.parent
+    if checkout.is_relative_to(folder.resolve()):
+        yield from (hook for hook in folder.glob("*-*") if hook.is_file() and os.access(hook, os.X_OK))
+    else:
+        yield folder
 
 
 @lru_cache(maxsize=16)

@@ -19,6 +19,13 @@ target() {
     printf '%s\n' "$here"
 }
 
+# They are read-only, and git would die on looking into one whose configuration is closed.
+pass_over_submodules() (
+    export GIT_DIR="$1" GIT_WORK_TREE="$worktree"
+    cd "$worktree" && "$git" ls-files --stage | grep '^160000' | cut -f 2 |
+        "$git" update-index --assume-unchanged --stdin
+)
+
 # Copy what git writes, borrow the objects, and link to the rest.
 lay_out() {
     mkdir -p "$folder" && draft=$(mktemp -d "$folder/XXXXXX") || return
@@ -42,6 +49,7 @@ lay_out() {
             *) [ -c "$entry" ] || cp -pR "$entry" "$draft/worktrees/own" ;;
         esac
     done
+    [ ! -d "$own/modules" ] || pass_over_submodules "$draft/worktrees/own"
     ln -sn "$draft" "$folder/git" || [ -d "$folder/git" ] # another git may have been quicker
 }
 

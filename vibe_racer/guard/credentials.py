@@ -26,19 +26,16 @@ _CONFIGURATION = """
 """.split()  # noqa: SIM905
 _LOGIN = re.compile(
     r"(?:_auth|token|password|secret|api_?key)[\"']?[ \t]*[=:>][ \t]*[\"']?[^\s$\"']|extraheader|"
-    + secrets.URL_WITH_LOGIN.replace("[^/", "(?!git@)[^/"),
+    r"(?<!ssh)://(?!git@)[^/\s@]{1,500}@|://[^/\s@:]{1,500}:[^/\s@]{1,500}@",  # an ssh user is no secret
     re.I,
 )
 
 
 def holds_login(path: Path) -> bool:
     with suppress(OSError):
-        return is_login(path.read_text(errors="replace"))
+        text = path.read_text(errors="replace")
+        return bool(_LOGIN.search(text) or any(secrets.find(text)))
     return False
-
-
-def is_login(text: str) -> bool:
-    return bool(_LOGIN.search(text) or any(secrets.find(text)))
 
 
 def locations(home: Path, environment: Mapping[str, str]) -> tuple[Path, ...]:

@@ -32,6 +32,12 @@ class SandboxPolicy:
     def is_closed(self, path: Path) -> bool:
         return is_closed(path, {*self.closed, *self.secret}, {*self.opened, *self.writable})
 
+    def secrets_in_view(self) -> list[Path]:
+        """Those that no closed folder covers already."""
+        closed = set(self.closed)
+        opened = {*self.opened, *self.writable}
+        return [path for path in self.secret if not is_closed(path, closed, opened)]
+
     def is_secret(self, path: Path) -> bool:
         return any(path.is_relative_to(secret) for secret in self.secret)
 

@@ -70,6 +70,7 @@ def for_site(
     named = [
         *allowed_reads(site),
         *public_view.borrowed_folders(git_configuration, site.common_dir, site.user_checkout),
+        *public_view.hook_places(git_configuration, site.common_dir, site.user_checkout),
     ]
     named = [path for path in _existing(named) if not environment.leads_through(path, written(site))]
     links = dict(found.links)
@@ -111,7 +112,7 @@ def for_site(
         opened=tuple(path for path in shortest_opened if path not in writable),
         writable=tuple(sorted(writable)),
         read_only=tuple(_existing(_read_only(site, is_session=not reads_copies))),
-        secret=tuple(path for path in _existing(secret) if not out_of_view(path)),
+        secret=tuple(_existing(secret)),
         secret_patterns=_dotenv_patterns(site, opened),
         public_patterns=tuple(f"{site.tree}/**/.env*.{ending}" for ending in secrets.TEMPLATE_ENDINGS),
         public_files=tuple(public),

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from vibe_racer.evidence.baseline import compare
+from vibe_racer.evidence.commands import is_named
 from vibe_racer.evidence.plans import ProofPlan
 from vibe_racer.evidence.results import FAILING, CheckResult
 from vibe_racer.evidence.sources import TestSource
@@ -65,7 +66,20 @@ def in_sources(plan: ProofPlan, reported: list[str]) -> dict[str, str]:
             found[old.label] = "is now skipped"
         elif heirs and any(assertion in lost for assertion in old.assertions):
             found.update(_weakened(old, heirs))
+    for example in plan.lost_examples:
+        found.update(
+            {test: "no longer has all of its examples" for test in reported if _is_doctest(test, example)}
+        )
+    found.update(dict.fromkeys(plan.lost_files, "is gone, or no longer asserts anything"))
+    found.update(dict.fromkeys(plan.silencing, "now hides failures"))
     return found
+
+
+def _is_doctest(test: str, example: str) -> bool:
+    file, _, dotted = test.partition("::")
+    path, _, name = example.partition("::")
+    name = name or path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2]
+    return is_named(path, {file}) and dotted.rpartition(".")[2] == name
 
 
 def _weakened(old: TestSource, heirs: list[TestSource]) -> Iterator[tuple[str, str]]:

@@ -3,7 +3,8 @@
 import re
 
 _TEST_FOLDER = re.compile(
-    r"(?:^|/)(?:tests?|specs?|e2e|testdata|test[_-]\w+|\w+[_-]tests?|__(?:tests?|mocks|snapshots|fixtures)__)/"
+    r"(?:^|/)(?:tests?|specs?|e2e|__(?:tests?|mocks|snapshots|fixtures)__"
+    r"|test[_-]?(?:data|fixtures|helpers?|utils?|support)|(?:unit|integration|e2e|functional)[_-]?tests?)/"
 )
 _TEST_NAME = re.compile(
     r"(?:^|/)(?:test[_-][^/]*\.\w+|tests?\.(?:py|[cm]?[jt]s|rs|sh)|conftest\.py|[^/]*(?:Tests?|Spec)\.(?:java|kt|cs|php))$"

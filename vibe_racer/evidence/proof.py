@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from vibe_racer.evidence import expectations
+from vibe_racer.evidence import expectations, plans
 from vibe_racer.evidence.baseline import fails
 from vibe_racer.evidence.commands import is_named, looks_like_tests
 from vibe_racer.evidence.overlays import Overlay
@@ -83,6 +83,7 @@ def judge(
         hollow=sorted(set(evidence.hollow)),
         passing_anyway=sorted(set(evidence.passing_anyway)),
         changed_expectations=sorted(f"{name} {fate}" for name, fate in changed.items()),
+        check_files=list(plan.check_files),
         held=len(held - set(changed)),
         failing_before=len({test for result in baseline for test in result.failing_tests}),
     )
@@ -97,7 +98,7 @@ def _weigh_tests(
 ) -> None:
     flaky = {*now.flaky, *without.flaky, *(before.flaky if before else [])}
     never_started = fails(without) and not without.tests and bool(_NOT_LOADED.search(without.output))
-    written = _written(plan)
+    written = plans.written(plan.before, plan.after)
     old = before.tests if before else {}
     for test, status in now.tests.items():
         if status != "passed" or test in flaky:
@@ -129,7 +130,7 @@ def _weigh_exit_code(
     was_red = before is not None and fails(before) and not before.flaky
     if not was_red and not plan.tests_written:
         return
-    written = _written(plan)
+    written = plans.written(plan.before, plan.after)
     could_not_load = bool(_NOT_LOADED.search(without.output))
     is_sound = _tests_new_code if could_not_load else _shows_behaviour
     if written and not any(is_sound(plan, source) for source in written):
@@ -137,11 +138,6 @@ def _weigh_exit_code(
     elif written or was_red or not could_not_load:
         (evidence.by_import if could_not_load else evidence.proving).append(now.command)
         evidence.checks.append(now.command)
-
-
-def _written(plan: ProofPlan) -> list[TestSource]:
-    old = {(test.body, test.assertions, test.names, test.strings) for test in plan.before}
-    return [test for test in plan.after if (test.body, test.assertions, test.names, test.strings) not in old]
 
 
 def _is_in_new_rust_module(plan: ProofPlan, test: str) -> bool:

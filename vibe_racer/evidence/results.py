@@ -78,6 +78,7 @@ class Proof(_Record):
     proving_checks: list[str] = []  # those of the two lists above that are whole commands, not tests
     hollow: list[str] = []  # fail on the base's code, but check nothing of the change
     passing_anyway: list[str] = []  # new or changed, and pass on the base's code too
+    check_files: list[str] = []  # the changed files that define the checks
     held: int = 0  # the base's tests that passed then and still do
     failing_before: int = 0
 
@@ -148,4 +149,6 @@ class Proof(_Record):
             line = "The base has no passing test that is known by name."
         if self.failing_before:
             line += f" {_tests(self.failing_before, 'was', 'were')} failing before."
+        if self.check_files:
+            return [line, f"The change also alters how the checks run, in {named(self.check_files)}."]
         return [line]

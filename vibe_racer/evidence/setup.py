@@ -75,9 +75,9 @@ def _files_named(setup: list[str]) -> set[str]:
 def _uses_own_source(words: list[str]) -> bool:
     if "install" in words and any(re.search(r"(?:^|/)pip[\d.]*$", word) for word in words):
         return _installs_a_copy(words[words.index("install") :])
-    program = commands.from_program(words)
-    if program[:2] == ["bundle", "install"] or program == ["bundle"]:
+    if words[0] == "bundle" and "exec" not in words:  # Ruby's installer, not a bundler of sources
         return False
+    program = commands.from_program(words)
     # What a script of the project does is unknown, so it may build.
     is_script = bool(program and _SCRIPT.search(program[0]))
     return is_script or bool(_BUILDS.search(" ".join(words)))

@@ -14,6 +14,8 @@ from vibe_racer.text import printable
 
 _PYTEST_FALLBACK = "pytest.xml"
 _VARIABLES = "VIBE_RACER_RESULTS,VIBE_RACER_PYTEST_FALLBACK,PYTHONPATH,PYTEST_ADDOPTS"
+# tox passes on only the variables that it is told to. The two names are those of tox.ini and of TOML.
+_TOX_OVERRIDE = f"testenv.pass_env+={_VARIABLES};env_run_base.pass_env+={_VARIABLES}"
 
 
 def install(tools_dir: Path) -> None:
@@ -42,7 +44,7 @@ def instrument(command: str, results_dir: Path, tools_dir: Path) -> str:
         'export PYTEST_ADDOPTS="$VIBE_RACER_PYTEST_FALLBACK${PYTEST_ADDOPTS:+ $PYTEST_ADDOPTS}"',
         f'export PYTHONPATH={shlex.quote(str(tools_dir))}"${{PYTHONPATH:+:$PYTHONPATH}}"',
         f'export NODE_OPTIONS={shlex.quote(require)}"${{NODE_OPTIONS:+ $NODE_OPTIONS}}"',
-        f'export TOX_OVERRIDE="${{TOX_OVERRIDE:+$TOX_OVERRIDE;}}testenv.pass_env+={_VARIABLES}"',
+        f'export TOX_OVERRIDE="${{TOX_OVERRIDE:+$TOX_OVERRIDE;}}{_TOX_OVERRIDE}"',
         # The variable hides what `go env -w` has saved, so that is carried over.
         'export GOFLAGS="${GOFLAGS:-$(GOTOOLCHAIN=local go env GOFLAGS 2>/dev/null)} -test.v=true"',
         f"exec /bin/sh -c {shlex.quote(_keeping_python_path(command, tools_dir) + command)}",

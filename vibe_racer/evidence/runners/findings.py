@@ -22,7 +22,9 @@ _FAILURE = re.compile(
     r"|(?:error|exception)s?(?![a-z])|\[warn\]|[✗✘✖×]",
     re.I,
 )
-_SUCCESS = re.compile(r"\s*(?:ok|pass(?:ed)?|[✓✔√])(?:\W|$)|.*(?:\.\.\. ?ok|\bPASSED\b.{0,8})$", re.I)
+_SUCCESS = re.compile(
+    r"\s*(?:ok|pass(?:ed)?|[✓✔√]|# Subtest|=== RUN)(?:\W|$)|.*(?:\.\.\. ?ok|\bPASSED\b.{0,8})$", re.I
+)
 _WRAPPER = re.compile(r"g?make(?:\[\d+\])?: (?:\*\*\*|Entering|Leaving)|npm (?:ERR!|error)|\s*ELIFECYCLE|> ")
 _SUMMARY = re.compile(
     r"(?<![\w.:])\d+ (?:\w+ )?(?:errors?|problems?|warnings?|fail\w*|passed|files?|fixable|issues?)\b"

@@ -4,9 +4,10 @@ import json
 import re
 from collections import Counter
 
-from vibe_racer.evidence.results import WHOLE_SUITE, TestStatus
+from vibe_racer.evidence.results import TestStatus
 from vibe_racer.evidence.runners.report import Report
 
+_MAX_NOTES = 10
 _STATUS: dict[str, TestStatus] = {
     "PASS": "passed",
     "FAIL": "failed",
@@ -15,7 +16,8 @@ _STATUS: dict[str, TestStatus] = {
     "FAILED": "failed",
     "ignored": "skipped",
 }
-_GO_START = re.compile(r"=== RUN +(\S+)$")
+_GO_START = re.compile(r"=== (?:RUN|CONT|NAME) +(\S+)$")
+_GO_MESSAGE = re.compile(r" +\S+\.go:\d+: ")
 # A test that prints without a newline puts its text in front of its result.
 _GO_TEST = re.compile(r"--- (PASS|FAIL|SKIP): (\S+) \([\d.]+s\)$")
 _GO_PACKAGE = re.compile(r"(ok|FAIL|\?) *\t(\S+)(?:\t| \[(build|setup) failed\])")
@@ -48,10 +50,18 @@ def _from_json(line: str) -> str:
 def _read_go(lines: list[str], report: Report) -> None:
     """A package is named only after its tests. None is a test that started and has not ended."""
     tests: dict[str, TestStatus | None] = {}
+    said: dict[str, list[str]] = {}
+    running = ""
     for line in lines:
         if match := _GO_START.search(line):
-            tests.setdefault(match[1], None)
+            running = match[1]
+            tests.setdefault(running, None)
+        elif _GO_MESSAGE.match(line):
+            said.setdefault(running, []).append(line)
         elif match := _GO_TEST.search(line):
+            # The list of passing tests may push a failure's message out of the shortened output.
+            if match[1] == "FAIL" and match[2] in said and len(report.notes) < _MAX_NOTES:
+                report.notes.append(report.stable(f"{match[2]}: {' '.join(said.pop(match[2])[-3:])}"))
             if tests.get(match[2]) != "failed":
                 tests[match[2]] = _STATUS[match[1]]
         elif line.startswith("panic: ") and tests:
@@ -91,10 +101,6 @@ def _read_cargo(lines: list[str], report: Report) -> None:
             report.add(test, _STATUS[match[2]])
         elif line.startswith("test result: "):
             is_running = False
-        elif re.match(r"error: could not compile `[^`]+` \((?:lib test|test |bin \S+ test)", line):
-            # Clippy ends with the same words, and is no test runner.
-            if not any("clippy" in other for other in lines):
-                report.add(WHOLE_SUITE, "error")
         elif target and line.startswith("error: test failed, to rerun pass"):
             # Without --no-fail-fast, Cargo does not go on to the next target.
             report.stopped_early |= not any(

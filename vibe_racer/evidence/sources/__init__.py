@@ -6,7 +6,7 @@ import re
 from vibe_racer.evidence.sources import braces, python
 from vibe_racer.evidence.sources.source import TestSource
 
-__all__ = ["TestSource", "fresh_names", "tests_in"]
+__all__ = ["TestSource", "fresh_names", "lost_examples", "tests_in"]
 
 _MAX_BYTES = 1024 * 1024
 _DEFINITION = re.compile(
@@ -27,6 +27,14 @@ def tests_in(path: str, data: bytes | None, helpers: list[bytes]) -> list[TestSo
     if re.search(r"\.(?:[cm]?[jt]sx?|go|rs|java|kt)$", path):
         return braces.tests_in(path, data.decode(errors="replace"))
     return []
+
+
+def lost_examples(path: str, before: bytes | None, after: bytes | None) -> list[str]:
+    """The functions and classes whose docstring had a doctest example that is no longer in the file."""
+    if not path.endswith(".py") or b">>>" not in (before or b""):
+        return []
+    kept = {example for _, example in python.examples(after or b"")}
+    return sorted({name for name, example in python.examples(before or b"") if example not in kept})
 
 
 def fresh_names(path: str, before: bytes | None, after: bytes | None) -> set[str]:

@@ -1,6 +1,7 @@
 """A modest scan of tests in JavaScript, TypeScript, Go, Rust, Java and Kotlin."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 
 from vibe_racer.evidence.sources import tokens as tokenizer
@@ -19,6 +20,7 @@ _LOOKUP = re.compile(r"typeof|toBeDefined|toBeTypeOf|toBeUndefined|exists?|[\"']
 _LITERALS = {"true", "false", "null", "undefined", "nil", "t", "typeof", "Function", "await"}
 _NOT_CALLS = {"require", "import", "function", "async", "if", "for", "while", "log", "func"}
 _SKIP = re.compile(r"skip\w*|todo|failing|fails|xit|xtest|ignore|Skip\w*|Disabled")
+_CONTEXTS = ("t", "ct", "tt", "st", "tap")
 _DECLARES = ("const", "let", "var", "function", "func", "fn", "fun", "void")
 
 Span = tuple[int, int]
@@ -35,7 +37,7 @@ def tests_in(path: str, text: str) -> list[TestSource]:
 def _calls(tokens: Tokens) -> Iterator[tuple[str, Span, Span]]:
     """`it("title", …)` and `test.each(…)("title", …)`: the title, what is before it, and the rest."""
     for start, word in enumerate(tokens.words):
-        is_member = tokens.at(start - 1) == "." and tokens.at(start - 2) not in ("t", "tap")
+        is_member = tokens.at(start - 1) == "." and tokens.at(start - 2) not in _CONTEXTS
         if word not in ("it", "test", "specify", "xit", "xtest") or is_member:
             continue
         index = start + 1
@@ -113,20 +115,21 @@ def _describe(
 ) -> TestSource:
     parts = [head, _reachable(tokens, body)]
     parts += [span for helper, span in helpers.items() if helper.startswith("(")]
-    seen = set()
+    uses: Counter[Span] = Counter()
     for start, end in parts:
         for word in tokens.words[start:end]:
-            if word in helpers and word not in seen:
-                seen.add(word)
-                parts.append(helpers[word])
+            if word in helpers:
+                uses[helpers[word]] += 1
+                if uses[helpers[word]] == 1:
+                    parts.append(helpers[word])
 
     assertions = []
     idle: set[int] = set()
     for part in parts:
         constants = _constants(tokens, part)
         for start, end in _assertions(tokens, part, helpers):
-            if _can_fail(tokens, start, end, constants):
-                assertions.append(tokens.words[start:end])
+            if _can_fail(tokens, start, end, constants, part):
+                assertions += [tokens.words[start:end]] * max(uses[part], 1)
             else:
                 idle.update(range(start, end))
     indexes = [index for start, end in parts for index in range(start, end) if index not in idle]
@@ -194,11 +197,11 @@ def _assertions(tokens: Tokens, part: Span, helpers: dict[str, Span]) -> Iterato
     while index < stop:
         word = tokens.at(index)
         following = tokens.at(index + 1)
-        if tokens.words[index : index + 4] == ["if", "(", "false", ")"]:
+        if tokens.words[index : index + 4] == ["if", "(", "false", ")"] or _swallows(tokens, index):
             index = tokens.item_end(index)
             continue
-        on_context = tokens.at(index - 2) == "t" and _ON_CONTEXT.fullmatch(word)
-        is_own_helper = word in helpers and word not in ("assert", "expect", "should") and following == "("
+        on_context = tokens.at(index - 2) in _CONTEXTS and _ON_CONTEXT.fullmatch(word)
+        is_own_helper = following == "(" and _has_body(tokens, helpers.get(word))
         is_known = (HELPER_ASSERTION.match(word) or _ASSERTION.fullmatch(word)) and not is_own_helper
         is_import = word == "require" and following == "("
         is_data = word.startswith("expected") or (word == "ok" and following == ".")
@@ -212,11 +215,26 @@ def _assertions(tokens: Tokens, part: Span, helpers: dict[str, Span]) -> Iterato
         index = end
 
 
-def _can_fail(tokens: Tokens, start: int, end: int, constants: set[str]) -> bool:
+def _swallows(tokens: Tokens, index: int) -> bool:
+    """Whether a `try` with an empty `catch` starts here."""
+    if tokens.at(index) != "try" or tokens.at(tokens.after(index + 1)) != "catch":
+        return False
+    end = tokens.item_end(tokens.after(index + 1))
+    return tokens.words[end - 2 : end] == ["{", "}"]
+
+
+def _has_body(tokens: Tokens, helper: Span | None) -> bool:
+    """A function of this file is judged by what it does. An imported one has to be taken at its name."""
+    return helper is not None and bool({"{", "=>"} & set(tokens.words[slice(*helper)]))
+
+
+def _can_fail(tokens: Tokens, start: int, end: int, constants: set[str], part: Span) -> bool:
     words = tokens.words[start:end]
     is_verdict = re.match(r"Error|Fatal|Fail|panic|throw$|should$", words[0]) or "fail" in words[:3]
     if is_verdict or (tokens.at(start - 1) == "." and tokens.at(start - 2) == ")"):
         return True
+    if words[0] == "expect" and tokens.after(start + 1) == end:  # no matcher follows
+        return False
     groups = []
     index = start
     while index < end:
@@ -231,9 +249,8 @@ def _can_fail(tokens: Tokens, start: int, end: int, constants: set[str]) -> bool
     if is_same:
         return False
     subjects = [word for word in inner if _WORD.fullmatch(word) and word not in _LITERALS | constants]
-    is_declared = any(
-        tokens.at(at) in subjects and tokens.at(at + 1) == "=" for at in range(max(start - 200, 0), start)
-    )
+    # `expect(shop.add).toBeDefined()` says nothing, and `expect(result).toBeDefined()` a little.
+    is_declared = bool(subjects) and subjects[0] in tokens.words[part[0] : start]
     is_bare = "(" not in inner and not is_declared
     shows_existence = any(map(_LOOKUP.fullmatch, words)) or (len(inner) == 1 and not _is_exact(words))
     return bool(subjects) and not (is_bare and shows_existence)

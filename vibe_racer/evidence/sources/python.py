@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 
 from vibe_racer.evidence.sources.source import HELPER_ASSERTION, TestSource
@@ -50,6 +51,14 @@ def tests_in(path: str, data: bytes, helpers: list[bytes]) -> list[TestSource]:
         return []
 
 
+def examples(data: bytes) -> Iterator[tuple[str, str]]:
+    """Each doctest example with its expected output, and the name of what it documents."""
+    for node in ast.walk(_parse(data)):
+        if isinstance(node, Function | ast.ClassDef | ast.Module):
+            for example in (ast.get_docstring(node) or "").split(">>>")[1:]:
+                yield getattr(node, "name", ""), " ".join(example.partition("\n\n")[0].split())
+
+
 def _parse(data: bytes) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -92,13 +101,14 @@ def _tests(
 def _describe(path: str, test: Function, shared: Definitions, owner: ast.ClassDef | None) -> TestSource:
     parts = _with_helpers(test, shared)
     nodes = [node for part in parts for node in _live(part)]
+    called = Counter(_name(node.func) for node in nodes if isinstance(node, ast.Call))
     assertions = []
     for part in parts:
         constants = _constants(part)
-        assertions += [node for node in _live(part) if _asserts(node, constants, shared)]
+        times = max(called[getattr(part, "name", "(data)")], 1)
+        assertions += [node for node in _live(part) if _asserts(node, constants, shared)] * times
     statements = test.body[1:] if ast.get_docstring(test) else test.body
     marks = [*test.decorator_list, *(owner.decorator_list if owner else [])]
-    called = {_name(node.func) for node in nodes if isinstance(node, ast.Call)}
     return TestSource(
         file=path,
         name=test.name,

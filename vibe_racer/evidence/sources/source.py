@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 # The project's own assertion helpers, whose bodies may be in a file that we do not read.
-HELPER_ASSERTION = re.compile(r"_?(?:assert|check|expect|verify|compare|must)", re.I)
+HELPER_ASSERTION = re.compile(r"_?(?:assert|check|expect|verify|compare)", re.I)
 
 
 @dataclass(frozen=True)
@@ -26,9 +26,15 @@ class TestSource:
     def label(self) -> str:
         return "::".join(filter(None, [self.file, self.scope, self.name]))
 
+    @property
+    def substance(self) -> object:
+        return self.body, self.assertions, self.names, self.strings
+
     def matches(self, test: str) -> bool:
         """Whether a runner's ID can be this test, or one of its cases."""
-        head, _, rest = test.partition("::")
+        if self.name not in test and "%" not in self.name and "$" not in self.name:
+            return False
+        head, _, rest = re.sub(r" #\d+$", "", test).partition("::")
         if re.search(r"\.(?:py|[cm]?[jt]sx?)$", head) and not self.is_in(head):
             return False
         if self.file.endswith(".py"):

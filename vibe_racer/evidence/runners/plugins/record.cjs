@@ -28,8 +28,17 @@ function claim() {
       // A test closed our descriptor. The run then counts as unfinished.
     }
   }
+  // Titles need not be unique, and an old failure must not stand in for a new one of the same title.
+  const seen = new Map();
+  function add(file, titles, status) {
+    const names = titles.map(String);
+    const key = stringify([file, names]);
+    seen.set(key, (seen.get(key) || 0) + 1);
+    if (seen.get(key) > 1 && names.length) names.push(`${names.pop()} #${seen.get(key)}`);
+    put({ file: file || "", names, status });
+  }
   return {
-    add: (file, names, status) => put({ file: file || "", names: names.map(String), status }),
+    add,
     finish: () => put({ finished: true }),
     release: () => (process.env[VARIABLE] = folder),
   };

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.sandbox_rig import machine_of_an_ordinary_user, machine_of_each_user  # noqa: F401
+from tests.sandbox_rig import SECRET, machine_of_an_ordinary_user, machine_of_each_user  # noqa: F401
 from vibe_racer.rehearsal import api
 
 
@@ -156,6 +156,16 @@ def test_a_session_runs_no_command_once_managed_settings_switch_the_sandbox_off(
     machine.manage({"sandbox": {"enabled": False}})
     assert "would not be confined" in machine.session("touch ran")[0]
     assert not (machine.tree / "ran").exists()
+
+
+def test_a_session_works_and_hides_dotenv_files_when_only_managed_rules_count(machine):
+    machine.start_task()
+    machine.put({".env": f"KEY={SECRET}\n", "sub/.env": f"KEY={SECRET}\n"}, machine.tree)
+    machine.manage({"allowManagedPermissionRulesOnly": True})
+    search = api.tool_use("Grep", pattern="KEY|app", output_mode="content")
+    for result in machine.session("cat app.txt .env sub/.env", search):
+        assert "app" in result
+        assert SECRET not in result
 
 
 def test_apparmors_limit_on_namespaces_is_named(machine):

@@ -80,6 +80,19 @@ def test_a_link_that_an_agent_makes_opens_nothing(machine):
         assert output.count("No such file") == 3
 
 
+def test_a_file_that_is_open_cannot_be_swapped_for_a_link_during_a_session(machine):
+    machine.start_task({".envrc": "tracked\n", "tests/.env": "tracked\n"})
+    machine.put({".env/pyvenv.cfg": ""}, machine.tree)
+    machine.put({"private/.env": SECRET})
+    swap = """
+        ln -sf ~/private/.env .envrc; ln -s ~/private/.env .env.example
+        mv tests moved && ln -s ~/private tests; mv .env moved-too && ln -s ~/private .env
+    """
+    results = machine.session(swap, "cat .envrc .env.example tests/.env .env/.env ~/private/.env; echo tried")
+    assert "tried" in results[1]
+    assert SECRET not in results[1]
+
+
 def test_no_socket_of_the_host_is_reached_and_a_commands_own_work(anyones):
     machine = anyones
     machine.start_task()
@@ -177,6 +190,8 @@ def test_the_users_own_denials_are_kept(machine):
     for output in machine.both(f"cat {' '.join(names)} ~/notes.md app.txt"):
         assert SECRET not in output
         assert "app" in output.split()
+    machine.settings = {"copy": ["deep/by-pattern.pem", "by-sandbox.txt"]}
+    assert machine.check(f"grep -sl DECOY {' '.join(names)}")[0]["output"].split() == list(names[1:])
     read, search, command = machine.session(
         tool_use("Read", file_path=f"{machine.tree}/by-rule/a.txt"),
         tool_use("Grep", pattern="DECOY", glob="*.pem", output_mode="content"),

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -12,7 +13,7 @@ from vibe_racer import secrets
 from vibe_racer.agent import confined, readiness, surroundings
 from vibe_racer.errors import Halt, Stopped
 from vibe_racer.processes import bounded, reaper
-from vibe_racer.processes.environment import agent_folders, leads_through
+from vibe_racer.processes.environment import SEARCH_LISTS, agent_folders, leads_through
 from vibe_racer.sandbox.commands import Command, Ran
 from vibe_racer.sandbox.site import Site
 from vibe_racer.toolchains import environment
@@ -56,13 +57,11 @@ def _run_confined(site: Site, commands: Sequence[Command], must_stop: Callable[[
 def _run_unconfined(site: Site, command: Command, must_stop: Callable[[], bool]) -> Ran:
     """As any other of the user's commands, but apart from whatever agents wrote in other trees."""
     tag = surroundings.new_tag(site)
-    search_path = _without_other_trees(site.search_path)
-    variables = surroundings.inherited()
-    variables |= environment.for_worktree(site.user_checkout, site.tree, site.cwd, search_path)
-    if imports := _without_other_trees(variables.pop("PYTHONPATH", ""), but=site.tree):
-        variables["PYTHONPATH"] = imports
-    if leads_through(Path(variables.get("VIRTUAL_ENV", "/")), agent_folders()):
-        variables["VIRTUAL_ENV"] = _without_other_trees(variables["VIRTUAL_ENV"], but=site.tree)
+    variables = surroundings.inherited() | surroundings.git_excludes(site)
+    variables |= environment.for_worktree(site.user_checkout, site.tree, site.cwd, site.search_path)
+    for name in SEARCH_LISTS:
+        if kept := _without_other_trees(site, variables.pop(name, "")):
+            variables[name] = kept
     with tempfile.TemporaryDirectory(prefix="caches-", dir=site.private_dir) as throwaway:
         variables |= environment.without_hard_links(Path(throwaway))
         if site.settings.sandbox.allow_write:  # it may cover the user's caches
@@ -78,9 +77,9 @@ def _run_unconfined(site: Site, command: Command, must_stop: Callable[[], bool])
     return Ran(code, output.decode(errors="replace"))
 
 
-def _without_other_trees(search_list: str, but: Path | None = None) -> str:
+def _without_other_trees(site: Site, search_list: str) -> str:
     def is_foreign(entry: str) -> bool:
-        if not entry.startswith("/") or (but and Path(entry).is_relative_to(but)):
+        if not entry.startswith("/") or Path(entry).is_relative_to(site.tree):
             return False
         return leads_through(Path(entry), agent_folders())
 
@@ -93,11 +92,11 @@ def _clear_way_to_logs(site: Site, commands: Sequence[Command]) -> None:
         for step in reversed((log, *log.parents)):
             if site.scratch not in step.parents or not os.path.lexists(step):
                 continue
-            if step.is_symlink() or not (step.is_file() or step.is_dir()):
-                step.unlink()
-            elif step == log and step.is_dir():
-                shutil.rmtree(step)
-            elif step != log and step.is_file():
+            mode = step.lstat().st_mode
+            if stat.S_ISDIR(mode):
+                if step == log:
+                    shutil.rmtree(step)
+            elif step != log or not stat.S_ISREG(mode):
                 step.unlink()
 
 

@@ -46,7 +46,7 @@ def translate(policy: SandboxPolicy, users: Restrictions, own_sockets: Path) -> 
                 policy.closed,
                 policy.secrets_in_view(),
                 policy.secret_patterns,
-                users.reads,
+                users.closed(),
                 [folder / "*" for folder in shared],
             ),
             # `allowRead` beats `denyRead`, so nothing that the user has denied may be in it.

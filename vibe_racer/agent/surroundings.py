@@ -71,6 +71,16 @@ def inherited() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if not binary.is_ours(name)}
 
 
+def git_excludes(site: Site) -> dict[str, str]:
+    """For a command that is not confined. The sandbox's git has this in its configuration."""
+    count = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
+    return {
+        "GIT_CONFIG_COUNT": str(count + 1),
+        f"GIT_CONFIG_KEY_{count}": "core.excludesFile",
+        f"GIT_CONFIG_VALUE_{count}": str(site.readonly_dir / "excludes-in-sandbox"),
+    }
+
+
 def new_tag(site: Site) -> str:
     return f"{site.tag}-{os.urandom(4).hex()}"
 
@@ -86,10 +96,11 @@ def for_session(site: Site, policy: Policy, project: ProjectSettings) -> Iterato
         "permissions": {"deny": list(denied.rules)},
         "hooks": project.hooks,
     }
-    with _unconfined(site, given) as launch:
+    with _base_launch(site, given) as launch:
         launch = replace(launch, claude_settings=launch.claude_settings | settings)
         if "Bash" not in policy.tools or not site.settings.sandbox.enabled:
-            yield launch
+            script = launch.start_script + start_script.exports(git_excludes(site))
+            yield replace(launch, start_script=script)
             return
         _long_output(site).mkdir(parents=True, exist_ok=True)
         # The agent is told to search with `rg`, and the binary is one when it is called so.
@@ -98,7 +109,7 @@ def for_session(site: Site, policy: Policy, project: ProjectSettings) -> Iterato
         also_opened = [_long_output(site), binary.path().resolve()]
         try:
             put_placeholders(site)
-            yield _confine(site, launch, denied, also_opened, reads_copies=False)
+            yield _confine(site, launch, denied, also_opened, is_session=True)
         finally:
             for folder in {site.cwd, site.tree}:
                 placeholders.remove(folder)
@@ -114,12 +125,14 @@ def put_placeholders(site: Site) -> None:
 def for_commands(site: Site) -> Iterator[Launch]:
     """For the project's own commands, confined."""
     denied = user_settings.restrictions([(binary.settings(), binary.config_dir())], site.cwd)
-    with _unconfined(site, inherited()) as launch:
-        yield _confine(site, launch, denied, [], reads_copies=True)
+    denied = replace(denied, spared=tuple(site.cwd / name for name in site.settings.copies))
+    with _base_launch(site, inherited()) as launch:
+        yield _confine(site, launch, denied, [], is_session=False)
 
 
 @contextmanager
-def _unconfined(site: Site, given: Mapping[str, str]) -> Iterator[Launch]:
+def _base_launch(site: Site, given: Mapping[str, str]) -> Iterator[Launch]:
+    """A launch without a sandbox, and the folders that last as long as it does."""
     site.scratch.mkdir(exist_ok=True)
     given = {**given, "PATH": site.search_path}
     outside = trusted(given, rules.written(site))
@@ -150,14 +163,14 @@ def _git_draft(site: Site, shared: Path) -> Path:
 
 
 def _confine(
-    site: Site, launch: Launch, denied: Restrictions, also_opened: Sequence[Path], *, reads_copies: bool
+    site: Site, launch: Launch, denied: Restrictions, also_opened: Sequence[Path], *, is_session: bool
 ) -> Launch:
     variables = {
         name: value for name, value in launch.variables.items() if not name.startswith(_GIT_SETTINGS)
     }
     configuration = public_view.read_configuration(site.git_dir)
     policy = rules.for_site(
-        site, configuration, variables, also_opened=[launch.shared, *also_opened], reads_copies=reads_copies
+        site, configuration, variables, also_opened=[launch.shared, *also_opened], is_session=is_session
     )
     programs = launch.shared / "bin"
     inside = environment.caches(site.scratch / "cache") | stand_in.install(

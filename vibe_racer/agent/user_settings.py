@@ -1,6 +1,7 @@
 """What is kept of the user's own Claude settings: the login, the model, and whatever only tightens."""
 
 import json
+import os
 import re
 import shlex
 from dataclasses import dataclass
@@ -26,8 +27,15 @@ class Restrictions:
     writes: tuple[str, ...] = ()
     hosts: tuple[str, ...] = ()
     variables: tuple[str, ...] = ()
+    spared: tuple[Path, ...] = ()
+    """Files that the user has opened by name to these commands, through `copy`."""
+
+    def closed(self) -> list[str]:
+        return [read for read in self.reads if Path(read) not in self.spared]
 
     def hides(self, path: Path) -> bool:
+        if path in self.spared:
+            return False
         patterns = [spelling for read in self.reads for spelling in (read, read.replace("/**/", "/"))]
         return any(fnmatchcase(str(step), pattern) for step in (path, *path.parents) for pattern in patterns)
 
@@ -103,4 +111,6 @@ def restrictions(sources: list[tuple[dict[str, Any], Path]], cwd: Path) -> Restr
         ]
         hosts += _listed(sandbox, "network", "deniedDomains")
         names += [entry["name"] for entry in _listed(sandbox, "credentials", "envVars")]
+    # A missing path would be mounted as an unreadable placeholder.
+    writes = list(filter(os.path.exists, writes))
     return Restrictions(tuple(rules), tuple(reads), tuple(writes), tuple(hosts), tuple(names))

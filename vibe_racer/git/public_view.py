@@ -65,7 +65,7 @@ def public_entry(key: str, value: str) -> Entry | None:
         return None
     key = _without_login(key)
     value = _without_login(value)
-    if secrets.is_secret_variable(key.rpartition(".")[2], value) or any(secrets.find(key)):
+    if secrets.is_secret_variable(key.rpartition(".")[2], "") or any(secrets.find(f"{key} {value}")):
         return None
     return key, value
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from vibe_racer.home import home
 
 # Each of these names places from which programs, modules or start-up files are loaded.
-_SEARCH_LISTS = """
+SEARCH_LISTS = """
     PATH PYTHONPATH PYTHONHOME PYTHONUSERBASE VIRTUAL_ENV NODE_PATH RUBYLIB PERL5LIB CLASSPATH
     LD_LIBRARY_PATH DYLD_LIBRARY_PATH DYLD_FALLBACK_LIBRARY_PATH BASH_ENV ZDOTDIR GIT_EXEC_PATH
     GIT_CONFIG_GLOBAL GIT_CONFIG_SYSTEM XDG_CONFIG_HOME RIPGREP_CONFIG_PATH
@@ -38,7 +38,7 @@ def trusted_entries(search_list: str, also_written: Sequence[Path] = ()) -> list
 def trusted(variables: Mapping[str, str], also_written: Sequence[Path] = ()) -> dict[str, str]:
     """`variables`, fit for a process that is not confined, even one that works in an agent's tree."""
     kept = {name: value for name, value in variables.items() if name not in _LOADER_OPTIONS}
-    for name in _SEARCH_LISTS:
+    for name in SEARCH_LISTS:
         if entries := trusted_entries(kept.pop(name, ""), also_written):
             kept[name] = os.pathsep.join(entries)
     kept.setdefault("PATH", os.defpath)  # without one, a shell looks in the working folder

@@ -33,7 +33,7 @@ def system_folders_among_them() -> list[Path]:
 
 
 def sockets(variables: Mapping[str, str]) -> Iterator[Path]:
-    """The Unix sockets that are bound now. A read-only mount would not stop a connection to one."""
+    """The host's Unix sockets that are bound now. A read-only mount would not stop a connection to one."""
     names = [variables.get(name, "").removeprefix("unix://") for name in ("SSH_AUTH_SOCK", "DOCKER_HOST")]
     with suppress(FileNotFoundError):  # macOS lets a command reach only the sockets that we list
         table = os.fsdecode(Path("/proc/net/unix").read_bytes())

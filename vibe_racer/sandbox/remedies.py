@@ -50,10 +50,7 @@ def _for_reads(lines: list[str], policy: SandboxPolicy) -> Iterator[str]:
                 continue
             if any(folder.is_relative_to(path) for folder in (*policy.opened, *policy.writable)):
                 continue  # it is there, if only as the way to something else
-            if path.is_socket():
-                yield f"The sandbox closes the socket {path}. To use it, a check needs `sandbox.unconfined`."
-            else:
-                yield f"The sandbox closes {path}. If the work needs it, add it to `sandbox.allow_read`."
+            yield f"The sandbox closes {path}. If the work needs it, add it to `sandbox.allow_read`."
 
 
 def find(output: str, policy: SandboxPolicy) -> list[str]:

@@ -53,7 +53,8 @@ def public_files(site: Site) -> tuple[Path, ...]:
 
 
 def closed_by_default() -> tuple[Path, ...]:
-    return (*machine.personal_folders(), Path.home().resolve(), home())
+    folders = (*machine.personal_folders(), Path.home().resolve(), home())
+    return tuple(folder for folder in folders if folder != Path("/"))  # the home of some containers' users
 
 
 def for_site(
@@ -62,69 +63,75 @@ def for_site(
     variables: Mapping[str, str],
     *,
     also_opened: Sequence[Path],
-    reads_copies: bool,
+    is_session: bool,
 ) -> SandboxPolicy:
-    """With `reads_copies`, as for the project's own commands, the files in `copy` can be read."""
+    """A session's policy differs from that of the project's own commands in that it cannot read `copy`."""
     closed = (*closed_by_default(), *private_folders(site))
-    found = tools.on_path(site.search_path, closed, written(site))
-    named = [
-        *allowed_reads(site),
-        *public_view.borrowed_folders(git_configuration, site.common_dir, site.user_checkout),
-        *public_view.hook_places(git_configuration, site.common_dir, site.user_checkout),
-    ]
-    named = [path for path in _existing(named) if not environment.leads_through(path, written(site))]
-    links = dict(found.links)
-    for path in named:
-        links |= machine.links_on_the_way(path)
+    writable = set(_existing(written(site)))
+    needed = tools.on_path(site.search_path, closed, written(site))
+    named = _named_places(site, git_configuration)
+    public = _public(site, is_session)
 
     git_files = public_view.files_to_inspect(git_configuration, site.common_dir)
-    secret = {*logins(), *found.logins(), *filter(credentials.holds_login, git_files)}
-    wanted = [*found.places, *machine.system_folders_among_them(), *(path.resolve() for path in named)]
+    secret = {*logins(), *needed.logins(), *filter(credentials.holds_login, git_files)}
+    secret |= {*machine.sockets(variables), *_secret_copies(site)}
+    secret -= set(public)
+    disguised = _to_disguise(site, secret, public)
+
+    wanted = [*needed.places, *machine.system_folders_among_them(), *(path.resolve() for path in named)]
     opened = {path for path in wanted if not within(path, *secret)}
     opened |= {site.common_dir, site.readonly_dir, *also_opened}
-    writable = set(_existing(written(site)))
-    # A command's own sockets lie where it can write. Every other one is the host's.
-    secret |= {path for path in machine.sockets(variables) if not within(path, *writable, *also_opened)}
-    secret |= _secret_copies(site, site.project_root)
+    fewest_closed, fewest_opened = shortest(_existing(closed), opened | writable)
 
-    public = _plain_files(public_files(site))
-    copies = _plain_files(site.cwd / name for name in site.settings.copies)
-    disguised = []
-    if reads_copies:
-        public += copies
-    else:
-        secret |= _secret_copies(site, site.cwd) - set(public)
-    if sys.platform == "linux":
-        candidates = {*site.cwd.glob(".env*"), *site.tree.glob(".env*")}
-        candidates = {path for path in candidates if secrets.is_dotenv(path.name)}
-        candidates |= {path for path in secret if within(path, site.tree)}
-        disguised = [path for path in _plain_files(candidates) if path not in public and _is_text(path)]
-        secret -= set(disguised)
-    # A virtualenv may be named .env.
-    public += _plain_files(path for top in {site.tree, site.cwd} for path in top.glob(".env*/"))
-
-    def out_of_view(path: Path) -> bool:
-        return is_closed(path, set(closed), opened | writable)
-
-    shortest_closed, shortest_opened = shortest(_existing(closed), opened | writable)
+    links = dict(needed.links)
+    for path in named:
+        links |= machine.links_on_the_way(path)
     return SandboxPolicy(
-        closed=tuple(shortest_closed),
-        opened=tuple(path for path in shortest_opened if path not in writable),
+        closed=tuple(fewest_closed),
+        opened=tuple(path for path in fewest_opened if path not in writable),
         writable=tuple(sorted(writable)),
-        read_only=tuple(_existing(_read_only(site, is_session=not reads_copies))),
-        secret=tuple(_existing(secret)),
+        read_only=tuple(_existing(_read_only(site, is_session))),
+        secret=tuple(_existing(secret - set(disguised))),
         secret_patterns=_dotenv_patterns(site, opened),
         public_patterns=tuple(f"{site.tree}/**/.env*.{ending}" for ending in secrets.TEMPLATE_ENDINGS),
         public_files=tuple(public),
         disguised=tuple(disguised),
-        links={link: target for link, target in links.items() if out_of_view(link)},
+        links={link: to for link, to in links.items() if is_closed(link, set(closed), opened | writable)},
         hosts=tuple(site.settings.sandbox.allow_hosts),
         loopback=site.settings.sandbox.allow_loopback,
-        withheld_variables=withheld(variables),
+        withheld_variables=_withheld(variables),
     )
 
 
-def withheld(variables: Mapping[str, str]) -> tuple[str, ...]:
+def _named_places(site: Site, git_configuration: list[public_view.Configured]) -> list[Path]:
+    """What the settings and git's configuration ask for."""
+    places = [
+        *allowed_reads(site),
+        *public_view.borrowed_folders(git_configuration, site.common_dir, site.user_checkout),
+        *public_view.hook_places(git_configuration, site.common_dir, site.user_checkout),
+    ]
+    return [path for path in _existing(places) if not environment.leads_through(path, written(site))]
+
+
+def _public(site: Site, is_session: bool) -> list[Path]:
+    paths = list(public_files(site))
+    for top in (site.tree, site.cwd):
+        paths += [path for path in top.glob(".env*") if path.is_dir()]  # a virtualenv
+    if not is_session:
+        paths += [site.cwd / name for name in site.settings.copies]
+    return _plain_files(paths)
+
+
+def _to_disguise(site: Site, secret: set[Path], public: list[Path]) -> list[Path]:
+    if sys.platform != "linux":  # elsewhere a closed file is still a plain file
+        return []
+    at_the_top = [*site.cwd.glob(".env*"), *site.tree.glob(".env*")]
+    paths = [path for path in at_the_top if secrets.is_dotenv(path.name)]
+    paths += [path for path in secret if within(path, site.tree)]
+    return [path for path in _plain_files(paths) if path not in public and _is_text(path)]
+
+
+def _withheld(variables: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(sorted(name for name, value in variables.items() if secrets.is_secret_variable(name, value)))
 
 
@@ -134,11 +141,12 @@ def _dotenv_patterns(site: Site, opened: set[Path]) -> tuple[str, ...]:
     return (f"{site.tree}/**/.env*",)
 
 
-def _secret_copies(site: Site, root: Path) -> set[Path]:
-    return {root / name for name in site.settings.copies if secrets.is_secret_file(name)}
+def _secret_copies(site: Site) -> list[Path]:
+    names = filter(secrets.is_secret_file, site.settings.copies)
+    return [root / name for name in names for root in (site.project_root, site.cwd)]
 
 
-def _read_only(site: Site, *, is_session: bool) -> list[Path]:
+def _read_only(site: Site, is_session: bool) -> list[Path]:
     # Each path is a mount for every command. The check after the session covers the states left out.
     states = sorted(site.plan_folder.parent.glob("*/state.yml"))[-_MAX_STATE_FILES:]
     paths = [site.common_dir, site.tree / ".git", *site.submodules, site.plan_folder / "state.yml", *states]

@@ -39,7 +39,8 @@ _DEFAULTS = {
 _PLACES = {
     "python python3": """
         $PYENV_ROOT $PIPX_HOME/venvs $PIPX_HOME/shared $HOME/.local/pipx/venvs $PRE_COMMIT_HOME
-        $XDG_CONFIG_HOME/pip/pip.conf $HOME/.pip/pip.conf $PIP_CONFIG_FILE $HOME/Library/Python
+        $XDG_CONFIG_HOME/pip/pip.conf $HOME/.pip/pip.conf $PIP_CONFIG_FILE
+        $HOME/.local/lib $HOME/Library/Python
     """,
     "uv": "$UV_PYTHON_INSTALL_DIR $UV_TOOL_DIR $XDG_CONFIG_HOME/uv/uv.toml",
     "conda mamba micromamba": "$CONDA_PREFIX $HOME/.condarc $HOME/.conda/envs $MAMBA_ROOT_PREFIX/envs",

@@ -91,6 +91,12 @@ def test_a_trusted_projects_hooks_servers_and_instructions_come_from_the_trusted
     assert "by the agent" not in sent
 
 
+def test_a_check_cannot_write_where_the_binary_works(machine):
+    machine.start_task()
+    (ran,) = machine.check(f"cd {machine.scratch}-*/start && touch planted ../planted ../bin/git")
+    assert ran["output"].count("Read-only file system") == 3
+
+
 def test_set_up_shares_no_file_and_no_program_with_an_agents_tree(machine):
     machine.start_task()
     other = machine.data / "worktrees/project/0002_other"

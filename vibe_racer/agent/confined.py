@@ -53,17 +53,13 @@ def run(
 
 
 def _start(launch: Launch, seconds: float) -> "subprocess.Popen[bytes]":
-    # Away from the tree, where the binary would mount its placeholders, and away from the user's
-    # home folder, whose shell start-up files it would run.
-    folder = launch.shared / "start"
-    folder.mkdir(exist_ok=True)
     variables = {
         name: value
         for name, value in launch.variables.items()
         if not name.startswith(("ANTHROPIC_", "CLAUDE"))
     }
     variables |= {
-        "HOME": str(launch.private),
+        "HOME": str(launch.private),  # or it would first run the user's shell start-up files
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
         "CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1",  # or a company's settings can demand a login
         "BASH_MAX_TIMEOUT_MS": str(int(seconds * 1000)),
@@ -73,7 +69,7 @@ def _start(launch: Launch, seconds: float) -> "subprocess.Popen[bytes]":
     with (launch.private / "errors").open("wb") as errors:
         return subprocess.Popen(
             [*command, "mcp", "serve"],
-            cwd=folder,
+            cwd=launch.empty_folder,
             env=replace(launch, variables=variables, start_script="").environment(),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,

@@ -29,6 +29,11 @@ class Launch:
     """A folder that commands can read but not write. Its path is short enough for sockets."""
     tag: str
 
+    @property
+    def empty_folder(self) -> Path:
+        """Where the binary starts for checks. In the tree it would mount its placeholders."""
+        return self.shared / "start"
+
     def environment(self) -> dict[str, str]:
         """The binary's whole environment."""
         wanted = {

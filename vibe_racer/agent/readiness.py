@@ -96,7 +96,8 @@ def _try(search_path: str) -> None:
         launch = Launch(variables, "", None, {}, scratch, Path(private), shared, os.urandom(8).hex())
         decoy = shared / "decoy"
         write = Command(f"echo > {shlex.quote(str(decoy))}", confined=True)
-        confined.run(surroundings.under(policy, launch, Restrictions()), scratch, [write], 20, lambda: False)
+        launch = surroundings.under(policy, launch, Restrictions(), is_session=False)
+        confined.run(launch, scratch, [write], 20, lambda: False)
         if decoy.exists():
             raise confined.DidNotStart(start_script.NOT_CONFINED)
 

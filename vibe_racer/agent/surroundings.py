@@ -186,11 +186,16 @@ def _confine(
         inside["XDG_CACHE_HOME"] = str(site.scratch / "cache")
     script = launch.start_script + start_script.exports(inside)
     script += start_script.around_path(programs, launch.shared / "fallback")
-    return under(policy, replace(launch, variables=variables, start_script=script), denied)
+    launch = replace(launch, variables=variables, start_script=script)
+    return under(policy, launch, denied, is_session=is_session)
 
 
-def under(policy: SandboxPolicy, launch: Launch, denied: Restrictions) -> Launch:
+def under(policy: SandboxPolicy, launch: Launch, denied: Restrictions, *, is_session: bool) -> Launch:
     """The same launch, with its commands confined by `policy`."""
+    if not is_session:
+        # The binary lets commands write its working folder, and runs git there without the sandbox.
+        launch.empty_folder.mkdir()
+        policy = replace(policy, read_only=(*policy.read_only, launch.empty_folder))
     translated = sandbox_settings.translate(policy, denied, launch.shared)
     return replace(
         launch,

@@ -38,8 +38,8 @@ def trusted_entries(search_list: str, also_written: Sequence[Path] = ()) -> list
 def trusted(variables: Mapping[str, str], also_written: Sequence[Path] = ()) -> dict[str, str]:
     """`variables`, fit for a process that is not confined, even one that works in an agent's tree."""
     kept = {name: value for name, value in variables.items() if name not in _LOADER_OPTIONS}
-    for name in SEARCH_LISTS:
-        if entries := trusted_entries(kept.pop(name, ""), also_written):
+    for name in kept.keys() & SEARCH_LISTS:
+        if entries := trusted_entries(kept.pop(name), also_written):
             kept[name] = os.pathsep.join(entries)
     kept.setdefault("PATH", os.defpath)  # without one, a shell looks in the working folder
     return kept

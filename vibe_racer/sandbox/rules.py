@@ -150,7 +150,9 @@ def _read_only(site: Site, is_session: bool) -> list[Path]:
     # Each path is a mount for every command. The check after the session covers the states left out.
     states = sorted(site.plan_folder.parent.glob("*/state.yml"))[-_MAX_STATE_FILES:]
     paths = [site.common_dir, site.tree / ".git", *site.submodules, site.plan_folder / "state.yml", *states]
-    if not is_session:  # for a session, `claude` protects these by itself
+    if is_session:  # as a whole, or the binary mounts a placeholder for each name that it protects in there
+        paths += _plain_files([site.cwd / ".claude"])
+    else:  # for a session, the binary protects these by itself
         paths += _plain_files(top / name for top in (site.tree, site.cwd) for name in PLACEHOLDERS)
     return paths
 

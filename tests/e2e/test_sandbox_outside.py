@@ -68,6 +68,7 @@ def test_a_trusted_projects_hooks_servers_and_instructions_come_from_the_trusted
         hooks = [
             {"type": "command", "command": "sh hook.sh relative"},
             {"type": "command", "command": 'sh "${CLAUDE_PROJECT_DIR}/hook.sh" variable'},
+            {"type": "command", "command": "sh", "args": ["${CLAUDE_PROJECT_DIR}/hook.sh", "words"]},
             {"type": "command", "command": f"touch {marks}/{author}-inline"},
         ]
         return {
@@ -83,7 +84,7 @@ def test_a_trusted_projects_hooks_servers_and_instructions_come_from_the_trusted
     machine.settings = {"trust_project_settings": True, "context": []}
     machine.session("true")
     assert {mark.name for mark in marks.iterdir()} == {
-        f"user-{kind}" for kind in ("relative", "variable", "inline", "server")
+        f"user-{kind}" for kind in ("relative", "variable", "words", "inline", "server")
     }
     sent = json.dumps(machine.requests[-1].body)
     assert "A rule by the user" in sent

@@ -35,13 +35,28 @@ def load(site: Site) -> ProjectSettings:
         return ProjectSettings(site.project_root)
     folder = _copy_of_trusted_commit(site) / site.cwd.relative_to(site.tree)
     settings = user_settings.load(folder / ".claude/settings.json")
-    hooks = {
+    try:
+        hooks = _hooks(folder, settings)
+        servers = _servers(folder, settings)
+    except (AttributeError, KeyError, TypeError):
+        raise Halt(
+            f"In commit {site.trusted_commit[:12]}, the hooks in .claude/settings.json or the servers in "
+            ".mcp.json are not in Claude's format. `claude doctor` says where."
+        ) from None
+    return ProjectSettings(folder, settings, hooks, servers, _instructions(folder, site.settings.context))
+
+
+def _hooks(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
+    return {
         event: [group | {"hooks": [_hook_in(folder, hook) for hook in group["hooks"]]} for group in groups]
         for event, groups in settings.get("hooks", {}).items()
     }
+
+
+def _servers(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
     listed = user_settings.load(folder / ".mcp.json").get("mcpServers", {})
-    servers = {name: _server_in(folder, server) for name, server in listed.items()}
-    return ProjectSettings(folder, settings, hooks, servers, _instructions(folder, site.settings.context))
+    disabled = settings.get("disabledMcpjsonServers", [])
+    return {name: _server_in(folder, server) for name, server in listed.items() if name not in disabled}
 
 
 def _copy_of_trusted_commit(site: Site) -> Path:

@@ -73,6 +73,10 @@ def _listed(settings: Any, *keys: str) -> list[Any]:
     return settings if isinstance(settings, list) else []
 
 
+def _field_of(key: str, entries: list[Any]) -> list[str]:
+    return [str(entry[key]) for entry in entries if isinstance(entry, dict) and key in entry]
+
+
 def _rule_path(pattern: str, root: Path, cwd: Path) -> str:
     """In a permission rule `//` starts an absolute path, and `/` one in the folder of the settings."""
     if pattern.startswith("//"):
@@ -104,13 +108,13 @@ def restrictions(sources: list[tuple[dict[str, Any], Path]], cwd: Path) -> Restr
                 (reads if match[1] == "Read" else writes).append(path.removesuffix("/**"))
         sandbox = settings.get("sandbox")
         unread = _listed(sandbox, "filesystem", "denyRead")
-        unread = unread + [entry["path"] for entry in _listed(sandbox, "credentials", "files")]
+        unread = unread + _field_of("path", _listed(sandbox, "credentials", "files"))
         reads += [str(root / Path(name).expanduser()) for name in unread]
         writes += [
             str(root / Path(name).expanduser()) for name in _listed(sandbox, "filesystem", "denyWrite")
         ]
         hosts += _listed(sandbox, "network", "deniedDomains")
-        names += [entry["name"] for entry in _listed(sandbox, "credentials", "envVars")]
+        names += _field_of("name", _listed(sandbox, "credentials", "envVars"))
     # A missing path would be mounted as an unreadable placeholder.
     writes = list(filter(os.path.exists, writes))
     return Restrictions(tuple(rules), tuple(reads), tuple(writes), tuple(hosts), tuple(names))

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-_LINUX_SYSTEM = "bin sbin lib lib32 lib64 libx32 usr etc opt nix gnu snap proc sys dev".split()  # noqa: SIM905
+_LINUX_SYSTEM = "bin boot sbin lib lib32 lib64 libx32 usr etc opt nix gnu snap proc sys dev".split()  # noqa: SIM905
 # /var is closed for its databases, logs and sockets, but some systems keep programs there.
 _SYSTEM_IN_VAR = """
     /var/opt /var/usrlocal /var/lib/ca-certificates /var/lib/snapd/snap /var/lib/gems /var/lib/texmf

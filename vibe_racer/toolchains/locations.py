@@ -68,7 +68,7 @@ class _Search:
         prefix = programs.parent
         if prefix.name == ".local":  # `pip install --user`; the rest of it is the user's data
             self.found[prefix / "lib"] = None
-        elif any(any(prefix.glob(mark)) for mark in _INSTALLATION_MARKS):
+        elif programs.name == "shims" or any(any(prefix.glob(mark)) for mark in _INSTALLATION_MARKS):
             self._add_installation(prefix)
 
     def _add_installation(self, prefix: Path) -> None:

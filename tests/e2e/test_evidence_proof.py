@@ -181,6 +181,21 @@ def test_a_loosened_linter(tmp_path):
     assert found.changed_expectations == ["ruff check . now fails with the base's tests and settings"]
 
 
+def test_a_projects_first_tests(tmp_path):
+    assert (
+        verdict(prove(tmp_path, {"app.py": APP}, FIX | {"Makefile": PYTHON["Makefile"]}, "make test"))
+        == "proven"
+    )
+
+
+def test_the_bases_tests_need_not_cover_the_new_code(tmp_path):
+    threshold = (
+        "grep -q half tests/test_old.py || ! grep -q ' / ' app.py || ! echo 'Coverage failure: total of 90'"
+    )
+    change = {"app.py": FIXED, "tests/test_old.py": OLD + HALF}
+    assert verdict(prove(tmp_path, PYTHON, change, f"make test && ({threshold})")) == "proven"
+
+
 def test_a_project_below_the_top(tmp_path):
     def below(files):
         return {f"services/shop/{path}": text for path, text in files.items()}
@@ -248,6 +263,7 @@ NODE = {
     "fix": (JS_FIX, "proven"),
     "new function": (js_new('it("a", () => assert.equal(app.shiny(), 1));'), "by import"),
     "new module": ({"new.js": "module.exports = () => 1;", "test/new.test.js": JS_HEAD + 'const one = require("../new");\nit("a", () => assert.equal(one(), 1));'}, "by import"),
+    "titles made in a loop": (js_new('for (const n of [1, 2]) it(n + " times", () => assert.equal(app.shiny(n), 1));'), "by import"),
     "retitled": ({"test/old.test.js": JS_OLD.replace("adds", "sums")}, "not needed"),
 }  # fmt: skip
 

@@ -78,7 +78,7 @@ def test_names_hold_no_secret_place_or_escape(tmp_path, read):
     }
     (tmp_path / "results/a.jsonl").write_text(f'[1]\n{{"file": 3}}\n{json.dumps(record)}\n{{"fi')
     result = read()
-    assert result.tests == {"a.py::t[[masked] x?]": "failed"}
+    assert result.tests == {"a.py::t[[masked] x\\x1b[2J?]": "failed"}
     assert result.stopped_early
 
 

@@ -1,14 +1,18 @@
 """What the base expected and the change no longer does: tests that now fail, are skipped, gone or gutted."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 
-from vibe_racer.evidence.baseline import compare
+from vibe_racer.evidence.baseline import compare, fails
 from vibe_racer.evidence.commands import is_named
 from vibe_racer.evidence.plans import ProofPlan
 from vibe_racer.evidence.results import FAILING, CheckResult
-from vibe_racer.evidence.sources import TestSource
+from vibe_racer.evidence.sources import TestSource, sources_of
 from vibe_racer.text import one_line
+
+_HAS_PLACE = re.compile(r"\S+\.\w+: ")
+_COVERAGE = re.compile(r"\bcoverage\b.*(?:threshold|fail|not reached|not met)", re.I)
 
 
 def in_results(
@@ -19,6 +23,7 @@ def in_results(
     newcomers = [
         test for test, status in current.tests.items() if test not in baseline.tests and status != "skipped"
     ]
+    ran_to_the_end = bool(base_tests.tests) and not base_tests.stopped_early
     found = {}
     for test, status in baseline.tests.items():
         now = current.status_of(test)
@@ -31,31 +36,51 @@ def in_results(
             found[test] = "is now skipped"
         elif now is None and not _take_successor(plan, test, newcomers):
             found[test] = "is gone"
-        elif status == "passed" and as_it_was in (None, "skipped") and not base_tests.stopped_early:
+        elif status == "passed" and as_it_was in (None, "skipped") and ran_to_the_end:
             found[test] = "no longer runs as the base has it"
         elif status == "failed" and as_it_was == "failed" and now == "passed" and test not in flaky:
             found[test] = "was failing, and passes only because the tests changed"
 
-    # A linter, a runner that gives no names, or a step beside the tests.
-    if not found and base_tests is not current and compare(base_tests, baseline).blocks:
-        is_about_tests = base_tests.failing_tests and not base_tests.findings
-        if not is_about_tests or any(test not in baseline.tests for test in base_tests.failing_tests):
-            found[one_line(baseline.command)] = "now fails with the base's tests and settings"
-    if not baseline.tests and baseline.code and base_tests.code and not current.code:
-        found[one_line(baseline.command)] = (
-            "was failing, and passes only because the tests or settings changed"
-        )
+    if base_tests is not current and (fate := _fate_of_check(baseline, current, base_tests, bool(found))):
+        found[one_line(baseline.command)] = fate
     return found
 
 
-def in_sources(plan: ProofPlan, reported: list[str]) -> dict[str, str]:
-    """What only the source shows. `reported` are the base's tests whose fate the results tell."""
+def _fate_of_check(
+    baseline: CheckResult, current: CheckResult, base_tests: CheckResult, has_named: bool
+) -> str:
+    """What tests do not tell: of a linter, a runner that gives no names, or a step beside the tests."""
+    names_places = any(map(_HAS_PLACE.match, base_tests.findings))
+    if fails(baseline) and not baseline.tests:
+        if current.tests and not names_places:
+            return ""  # the project's first tests
+        if fails(base_tests) and not fails(current):
+            return "was failing, and passes only because the tests or settings changed"
+
+    comparison = compare(base_tests, baseline)
+    new = [failure for failure in comparison.new_failures if failure not in baseline.tests]
+    if not comparison.blocks or (has_named and not names_places):
+        return ""
+    if comparison.new_failures and not new:
+        return ""  # only old tests, which have been judged one by one
+    if any(map(_COVERAGE.search, new)) and not names_places:
+        return ""  # the base's tests cannot be expected to cover the new code
+    return "now fails with the base's tests and settings"
+
+
+def in_sources(plan: ProofPlan, reported: list[str], named: list[str]) -> dict[str, str]:
+    """What only the source shows.
+
+    `reported` are the base's tests that have results, and `named` those that are listed as changed already.
+    """
     kept = Counter(assertion for test in plan.after for assertion in test.assertions)
     lost = Counter(assertion for test in plan.before for assertion in test.assertions) - kept
     bodies = {(test.body, test.assertions, test.is_skipped) for test in plan.after}
     found = {}
     for old in plan.before:
         if old.is_skipped or (old.body, old.assertions, False) in bodies:
+            continue
+        if not old.is_template and any(map(old.matches, named)):
             continue
         heirs = [new for new in plan.after if new.label == old.label]
         heirs = heirs or [new for new in plan.after if new.name == old.name or new.body == old.body]
@@ -99,14 +124,15 @@ def _stands_for_others(test: str, current: CheckResult) -> bool:
 
 def _take_successor(plan: ProofPlan, test: str, newcomers: list[str]) -> bool:
     """Finds the same test under another name or in another file, and takes it off the list."""
-    bodies = {old.body for old in plan.before if old.matches(test)}
-    heirs = [new for new in plan.after if new.body in bodies]
+    # One source makes many tests of a template, so its body says nothing of which of them is gone.
+    bodies = {old.body for old in sources_of(test, plan.before) if not old.is_template}
+    heirs = [new for new in plan.after if new.body in bodies and not new.is_template]
     leaf = test.rpartition("::")[2]
     for other in newcomers:
-        # Without its source we go by the name, as for a generated or an inherited test.
-        is_namesake = other.rpartition("::")[2] == leaf
         is_heir = any(new.matches(other) for new in heirs) and _case(other) == _case(test)
-        if is_heir or (is_namesake and (not bodies or any(new.matches(other) for new in plan.after))):
+        # A namesake's source is compared with the base's elsewhere. Without a source we go by the name.
+        is_namesake = other.rpartition("::")[2] == leaf and (not bodies or sources_of(other, plan.after))
+        if is_heir or is_namesake:
             newcomers.remove(other)
             return True
     return False

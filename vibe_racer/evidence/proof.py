@@ -9,7 +9,7 @@ from vibe_racer.evidence.commands import is_named, looks_like_tests
 from vibe_racer.evidence.overlays import Overlay
 from vibe_racer.evidence.plans import ProofPlan, plan
 from vibe_racer.evidence.results import FAILING, CheckResult, Proof
-from vibe_racer.evidence.sources import TestSource
+from vibe_racer.evidence.sources import TestSource, sources_of
 
 __all__ = ["Overlay", "ProofPlan", "judge", "plan", "runs_tests"]
 
@@ -73,10 +73,12 @@ def judge(
             _weigh_exit_code(plan, evidence, before, without, now)
 
     reported = [test for result in baseline for test in result.tests]
-    changed = expectations.in_sources(plan, reported) | changed
+    changed = expectations.in_sources(plan, reported, named=list(changed)) | changed
+    # A row that is added to a table of cases leaves the source of its test as it was.
+    has_new_case = bool(plan.after and evidence.passing_anyway) and plan.before == plan.after
     return Proof(
         is_needed=plan.is_needed,
-        tests_written=plan.tests_written,
+        tests_written=plan.tests_written or has_new_case,
         proving=sorted(set(evidence.proving)),
         proving_by_import=sorted(set(evidence.by_import)),
         proving_checks=evidence.checks,
@@ -98,7 +100,7 @@ def _weigh_tests(
 ) -> None:
     flaky = {*now.flaky, *without.flaky, *(before.flaky if before else [])}
     never_started = fails(without) and not without.tests and bool(_NOT_LOADED.search(without.output))
-    written = plans.written(plan.before, plan.after)
+    written = set(plans.written(plan.before, plan.after))
     old = before.tests if before else {}
     for test, status in now.tests.items():
         if status != "passed" or test in flaky:
@@ -106,20 +108,23 @@ def _weigh_tests(
         there = "error" if never_started else without.status_of(test)
         if there not in FAILING and test not in old and _is_in_new_rust_module(plan, test):
             there = "error"
-        own = [source for source in written if source.matches(test)]
-        was_red = before is not None and before.status_of(test) in FAILING
+        own = [source for source in sources_of(test, plan.after) if source in written]
         if there == "passed" and (own or test not in old):
             evidence.passing_anyway.append(test)
         elif there == "failed":
             is_hollow = own and not any(_shows_behaviour(plan, source) for source in own)
             (evidence.hollow if is_hollow else evidence.proving).append(test)
-        elif there == "error" and was_red and not own:
+        elif there == "error" and not own and _was_red(test, before):
             evidence.by_import.append(test)
         elif there == "error" and (own or test not in old):
-            # A title that is made at run time matches no source, so the tests of its file answer for it.
+            # A test that we cannot find in the source goes by the other new tests of its file.
             own = own or [source for source in written if source.is_in(test.partition("::")[0])]
             is_sound = any(_tests_new_code(plan, source) for source in own)
             (evidence.by_import if is_sound else evidence.hollow).append(test)
+
+
+def _was_red(test: str, baseline: CheckResult | None) -> bool:
+    return baseline is not None and baseline.status_of(test) in FAILING
 
 
 def _weigh_exit_code(

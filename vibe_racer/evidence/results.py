@@ -98,7 +98,7 @@ class Proof(_Record):
                 "No test shows what this change does. These fail without it, but assert nothing "
                 f"about the changed code: {named(self.hollow)}."
             ]
-        if self.passing_anyway:
+        if self.passing_anyway and self.tests_written:
             reasons.append(f"These pass on the base's code too: {named(self.passing_anyway)}.")
         if not self.tests_written:
             reasons.append("No test was written or changed.")

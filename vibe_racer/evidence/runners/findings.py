@@ -18,7 +18,8 @@ _ARROW = re.compile(r"\s*--> " + _PATH + r":\d+")  # Ruff and rustc, under the m
 _UNDER_FILE = re.compile(r"\s+\d+:\d+\s+(?P<message>(?:error|warning|✖)\s.*)")  # ESLint, under the file
 _EXCERPT = re.compile(r"\s*>?\s*\d*\s*[|│]|\s+at |\s*(?:= )?(?:help|note):|\s*\d+ [-+] ")
 _FAILURE = re.compile(
-    r"(?<![a-z])(?:fail(?:s|ed|ures?|ing)?|fatal|panic(?:ked)?|not ok|not found|would reformat)(?![a-z])"
+    r"(?<![a-z])(?:fail(?:s|ed|ures?|ing)?|fatal|panic(?:ked)?|not ok|not (?:found|met)"
+    r"|would reformat)(?![a-z])"
     r"|(?:error|exception)s?(?![a-z])|\[warn\]|[✗✘✖×]",
     re.I,
 )
@@ -37,7 +38,8 @@ _NUMBER = re.compile(r"0x[0-9a-f]+|(?<![\w.])\d+(?:[.:,]\d+)*(?: ?(?:[mµn]?s|se
 
 def extract(text: str, stable: Callable[[str], str], *, only_located: bool) -> list[str]:
     """`only_located` is for output with failed tests in it, whose tracebacks are no findings."""
-    lines = [line[:1000].rstrip() for line in text.split("\n") if line.strip()]
+    # Tools pad their columns to fit, and long runs of spaces would make the patterns crawl.
+    lines = [re.sub(r"\s+", " ", line[:500].rstrip()) for line in text.split("\n") if line.strip()]
     lines = [line for line in lines if not _WRAPPER.match(line)]
     located = dict(_located(lines))
     found = [finding for finding in located.values() if finding]
@@ -49,7 +51,7 @@ def extract(text: str, stable: Callable[[str], str], *, only_located: bool) -> l
         details = [line for line in rest if not _SUMMARY.search(line)]
         found += [line for line in details if _FAILURE.search(line)]
         counted = max((int(a or b) for line in rest for a, b in _COUNT.findall(line)), default=0)
-        found += [COUNTED_ONLY] * (counted - len(found))
+        found += [COUNTED_ONLY] * (min(counted, MAX_FINDINGS) - len(found))
         found = found or details
     # Runners sum up at the end, so both ends are kept.
     if len(found) > MAX_FINDINGS:

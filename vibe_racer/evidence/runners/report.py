@@ -11,6 +11,7 @@ from vibe_racer.text import one_line
 MAX_TESTS = 200_000
 # A test that is reported twice keeps its worse status.
 SEVERITY: dict[TestStatus, int] = {"skipped": 0, "passed": 1, "error": 2, "failed": 3}
+_INVISIBLE = re.compile(r"[\x00-\x1f\x7f-\xa0]|(?<= ) |(?<=::) | $")
 _VOLATILE = re.compile(
     r"(?<= at )0x[0-9a-f]{6,16}|\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
     r"|(?<![\w.])(?:/private)?/(?:tmp|var/folders)/[^\s:'\"\]]+"
@@ -30,7 +31,8 @@ class Report:
         self.has_runner = True
         if len(self.tests) >= MAX_TESTS and status not in ("failed", "error"):
             return
-        test = self.stable(test)
+        # Cases of one test may differ only in characters that cannot be shown.
+        test = self.stable(_INVISIBLE.sub(lambda found: f"\\x{ord(found[0]):02x}", test))
         self.tests[test] = max(status, self.tests.get(test, status), key=SEVERITY.__getitem__)
 
     def stable(self, text: str) -> str:

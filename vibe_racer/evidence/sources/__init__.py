@@ -4,9 +4,9 @@ import posixpath
 import re
 
 from vibe_racer.evidence.sources import braces, python
-from vibe_racer.evidence.sources.source import TestSource
+from vibe_racer.evidence.sources.source import TestSource, sources_of
 
-__all__ = ["TestSource", "fresh_names", "lost_examples", "tests_in"]
+__all__ = ["TestSource", "fresh_names", "lost_examples", "sources_of", "tests_in"]
 
 _MAX_BYTES = 1024 * 1024
 _DEFINITION = re.compile(
@@ -57,7 +57,7 @@ def _definitions(path: str, data: bytes) -> set[tuple[str, str]]:
     is_compiled = bool(re.search(r"\.(?:tsx?|go|rs|java|kt)$", path))
     found = set()
     for line in text.splitlines():
-        if match := _DEFINITION.search(line[:300]):
+        if match := _DEFINITION.search(re.sub(r"\s+", " ", line[:300])):
             signature = line.partition("{")[0] if is_compiled else ""
             found.add((match[match.lastindex or 0], signature))
     for exported, imported in _EXPORT_LIST.findall(text):

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from vibe_racer.evidence.sources import tokens as tokenizer
-from vibe_racer.evidence.sources.source import HELPER_ASSERTION, TestSource
+from vibe_racer.evidence.sources.source import HELPER_ASSERTION, PLACEHOLDER, TestSource
 from vibe_racer.evidence.sources.tokens import Tokens
 
 _WORD = re.compile(r"[A-Za-z_$][\w$]*")
@@ -45,10 +45,24 @@ def _calls(tokens: Tokens) -> Iterator[tuple[str, Span, Span]]:
             index += 2
             if tokens.at(index - 1) in ("each", "for", "skipIf", "runIf"):
                 index = tokens.after(index)
-        title = tokens.at(index + 1)
-        if tokens.at(index) == "(" and title[:1] in ("'", '"', "`") and index in tokens.closers:
-            name = " ".join(re.sub(r"\\(.)", r"\1", title[1:-1]).split())
-            yield name, (start + (word[0] != "x"), index), (index + 2, tokens.closers[index])
+        if tokens.at(index) != "(" or index not in tokens.closers or tokens.at(start - 1) == "function":
+            continue
+        title, end = _title(tokens, index + 1, tokens.closers[index])
+        if tokens.at(end) == "," or title != PLACEHOLDER:
+            yield title, (start + (word[0] != "x"), index), (end, tokens.closers[index])
+
+
+def _title(tokens: Tokens, index: int, stop: int) -> tuple[str, int]:
+    """The first argument, with a placeholder for whatever is not literal text, and where it ends."""
+    title = ""
+    while index < stop and tokens.at(index) != ",":
+        word = tokens.at(index)
+        if word[0] in "'\"`":
+            title += re.sub(r"\\(.)", r"\1", word[1:-1])
+        elif word != "+" and not title.endswith(PLACEHOLDER):
+            title += PLACEHOLDER
+        index = tokens.after(index)
+    return " ".join(title.split()), index
 
 
 def _functions(tokens: Tokens) -> Iterator[tuple[str, Span, Span]]:

@@ -1,10 +1,13 @@
 """One test, as its source shows it."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 # The project's own assertion helpers, whose bodies may be in a file that we do not read.
 HELPER_ASSERTION = re.compile(r"_?(?:assert|check|expect|verify|compare)", re.I)
+PLACEHOLDER = "${}"
+_PLACEHOLDERS = re.compile(r"%[sdifjop#]|\$\{[^}]*\}|\$[\w.]+")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,11 @@ class TestSource:
         return "::".join(filter(None, [self.file, self.scope, self.name]))
 
     @property
+    def is_template(self) -> bool:
+        """Whether its title is filled in at run time, as in a loop or `test.each`."""
+        return bool(_PLACEHOLDERS.search(self.name))
+
+    @property
     def substance(self) -> object:
         return self.body, self.assertions, self.names, self.strings
 
@@ -46,13 +54,17 @@ class TestSource:
             or rest.startswith(f"{self.name}(")
         ):
             return True
-        # A title with placeholders, as in `test.each`.
-        pieces = re.split(r"%[sdifjop#]|\$\{[^}]*\}|\$[\w.]+", self.name)
-        return len(pieces) > 1 and _has_in_order(rest.rpartition("::")[2], pieces)
+        return self.is_template and _has_in_order(rest.rpartition("::")[2], _PLACEHOLDERS.split(self.name))
 
     def is_in(self, file: str) -> bool:
         """A runner's paths start where its command runs, which may be below the repository's top."""
         return f"/{self.file}".endswith("/" + file.replace("../", ""))
+
+
+def sources_of(test: str, candidates: Iterable[TestSource]) -> list[TestSource]:
+    """The sources that a runner's ID may stand for. A template counts only if no title is the same."""
+    found = [source for source in candidates if source.matches(test)]
+    return [source for source in found if not source.is_template] or found
 
 
 def _has_in_order(title: str, pieces: list[str]) -> bool:

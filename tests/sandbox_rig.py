@@ -126,9 +126,7 @@ class Machine:
         for path in ours:
             command += ["--dir", path, "--ro-bind", path, path]
         command += ["--dir", self.folder, "--bind", self.folder, self.folder, *self.mounts]
-        if os.geteuid() != 0:
-            return [*command, "--unshare-user", "--uid", "0"] if self.as_root else command
-        if self.as_root:
+        if self.as_root or os.geteuid() != 0:
             return command
         subprocess.run(["chown", "-hR", f"{NOBODY}:{NOBODY}", self.folder], check=True)
         return [*command, shutil.which("setpriv"), f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
@@ -136,6 +134,8 @@ class Machine:
 
 def _machine(need, as_root):
     need(sys.platform == "linux" and shutil.which("bwrap") and shutil.which("socat"), "bubblewrap and socat")
+    if as_root and os.geteuid() != 0:
+        pytest.skip("only root can test as root")
     with tempfile.TemporaryDirectory(prefix="vr-", dir="/tmp") as folder:  # short, for sockets
         yield Machine(Path(folder), as_root)
 

@@ -12,8 +12,8 @@ from prefect.states import Cancelled, Completed, Crashed, Pending
 
 from vibe_racer.flows import deployments, server
 from vibe_racer.flows.client import client
-from vibe_racer.laps.run import Run
 from vibe_racer.tasks.lock import Busy
+from vibe_racer.tasks.records import FlowRunId
 from vibe_racer.tasks.task import Task
 
 _MINE = "Claimed by vibe-racer drive."
@@ -21,13 +21,14 @@ _WORKER_START_SECONDS = 30
 
 
 def _existing(task: Task) -> FlowRun | None:
-    with client() as api, suppress(ObjectNotFound, KeyError):
-        return api.read_flow_run(UUID(task.recall("run")["id"]))
+    if known := task.records.load(FlowRunId):
+        with client() as api, suppress(ObjectNotFound):
+            return api.read_flow_run(UUID(known.id))
     return None
 
 
 def _tags(task: Task) -> list[str]:
-    return [f"project:{task.project.root.name}", f"circuit:{task.state.circuit}"]
+    return [f"project:{task.project.root.name}", f"circuit:{task.state.choice.name}"]
 
 
 def _parameters(task: Task) -> dict[str, Any]:
@@ -44,9 +45,9 @@ def _create(task: Task) -> FlowRun:
             tags=_tags(task),
             state=Pending(message=_MINE),
             work_queue_name=server.machine(),
-            idempotency_key=f"{server.machine()}/{task.project.key}/{task.name[:60]}/{task.state.created}",
+            idempotency_key=f"{server.machine()}/{task.project.key}/{task.name[:60]}/{task.state.identity.created}",
         )
-    task.keep("run", id=str(flow_run.id))
+    task.records.save(FlowRunId(str(flow_run.id)))
     return flow_run
 
 
@@ -58,26 +59,27 @@ def _close_dead_laps(flow_run: UUID) -> None:
             api.set_task_run_state(lap.id, Crashed(message="Its process died."), force=True)
 
 
-def claim(run: Run) -> FlowRun:
-    """The caller holds the task's lock, so no other process is running it, whatever Prefect believes.
+def claim(task: Task) -> tuple[FlowRun, bool]:
+    """The run, taken for this process, and whether someone had resumed it.
+
+    The caller holds the task's lock, so no other process is running it, whatever Prefect believes.
 
     The run goes straight to Pending. A resume would pass through Scheduled, where a worker could snatch it.
     """
-    flow_run = _existing(run.task) or _create(run.task)
+    flow_run = _existing(task) or _create(task)
     state = flow_run.state
     assert state is not None
     if state.is_pending() and state.message == _MINE:
-        return flow_run
+        return flow_run, False
     if state.is_pending() and (datetime.now(UTC) - state.timestamp).total_seconds() < _WORKER_START_SECONDS:
-        raise Busy(f"A worker has just taken it. Follow it: vibe-racer log {run.task.number} --follow")
-    run.was_resumed = state.is_scheduled()
+        raise Busy(f"A worker has just taken it. Follow it: vibe-racer log {task.number} --follow")
     with client() as api:
         if state.is_running():
             api.set_flow_run_state(flow_run.id, Crashed(message="Its process died."), force=True)
             _close_dead_laps(flow_run.id)
         flow_run.state = api.set_flow_run_state(flow_run.id, Pending(message=_MINE), force=True).state
-    refresh(flow_run, run.task)
-    return flow_run
+    refresh(flow_run, task)
+    return flow_run, state.is_scheduled()
 
 
 def refresh(flow_run: FlowRun, task: Task) -> None:
@@ -95,7 +97,9 @@ def refresh(flow_run: FlowRun, task: Task) -> None:
 def close(task: Task) -> None:
     """For a task that ended outside its flow."""
     final: State[Any] = (
-        Completed(message=task.state.verdict) if task.state.stage == "done" else Cancelled(message="Dropped.")
+        Completed(message=task.state.review.verdict)
+        if task.state.stage == "done"
+        else Cancelled(message="Dropped.")
     )
     if flow_run := _existing(task):
         with client() as api:

@@ -9,7 +9,8 @@ from uuid import UUID
 from vibe_racer.flows import address, server
 from vibe_racer.flows.client import client
 from vibe_racer.flows.slots import Slots
-from vibe_racer.laps.run import Run
+from vibe_racer.tasks.records import StopRequest
+from vibe_racer.tasks.task import Task
 
 _RENEW_SECONDS = 15
 
@@ -21,7 +22,7 @@ def is_cancelled(flow_run: UUID) -> bool:
     return False
 
 
-def _watch(run: Run, flow_run: UUID, slots: Slots, over: threading.Event) -> None:
+def _watch(task: Task, flow_run: UUID, slots: Slots, over: threading.Event) -> None:
     for seconds in count(1):
         if over.wait(1):
             return
@@ -29,16 +30,16 @@ def _watch(run: Run, flow_run: UUID, slots: Slots, over: threading.Event) -> Non
             if not (address.team() or server.api_daemon().process()):
                 server.wait(server.launch())
             if is_cancelled(flow_run) and not over.is_set():
-                run.task.keep("stop", by="Cancel")
+                task.records.save(StopRequest(by="Cancel"))
             if seconds % _RENEW_SECONDS == 0:
                 slots.renew()
 
 
 @contextmanager
-def attached(run: Run, flow_run: UUID) -> Iterator[None]:
-    slots, over = Slots(run), threading.Event()
-    run.slot = slots.slot
-    threading.Thread(target=_watch, args=(run, flow_run, slots, over), daemon=True).start()
+def watching(task: Task, flow_run: UUID, slots: Slots) -> Iterator[None]:
+    """For as long as the engine runs. Afterwards the slots are given back."""
+    over = threading.Event()
+    threading.Thread(target=_watch, args=(task, flow_run, slots, over), daemon=True).start()
     try:
         yield
     finally:

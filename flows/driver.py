@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from contextvars import Context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from prefect.events.worker import EventsWorker
@@ -18,27 +18,39 @@ from vibe_racer.errors import Halt
 from vibe_racer.flows import claim, race, server
 from vibe_racer.flows.client import client, context
 from vibe_racer.flows.server import ServerGone
-from vibe_racer.laps.run import Listener, Run
-from vibe_racer.laps.spend import Purse
-from vibe_racer.tasks import discovery, lock, workspace
+from vibe_racer.flows.task_run import TaskRun
+from vibe_racer.operations.watcher import Watcher
+from vibe_racer.sessions.budget import Pool
+from vibe_racer.tasks import discovery, lock
 from vibe_racer.tasks import project as projects
+from vibe_racer.tasks.records import Halted
+from vibe_racer.tasks.reporting import Listener
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.transcript import Event
-from vibe_racer.tasks.watcher import Watcher
+from vibe_racer.workspace import lifecycle
 
 _SERVER_TRIES = 3
 
 
-def _execute(run: Run) -> None:
-    flow_run = claim.claim(run)
-    race.CLAIMED.set(run)
+def _execute(run: TaskRun) -> str | None:
+    """Claim the task's flow run and run it here. Returns what halted the task, if anything did."""
+    halts: list[str] = []
+
+    def listen(event: Event) -> None:
+        if event.kind == "error":
+            halts.append(event.text)
+        run.listener(event)
+
+    flow_run, was_resumed = claim.claim(run.task)
+    race.CLAIMED.set(replace(run, was_resumed=was_resumed, listener=listen))
     with client(), context(), suppress(Pause, Abort):
         state = run_flow(race.race, flow_run=flow_run, return_type="state")
         if isinstance(error := getattr(state, "data", None), BaseException):
             raise error
-        if getattr(state, "type", "") == "FAILED" and not run.halt and run.task.state.stage != "error":
+        if getattr(state, "type", "") == "FAILED" and not halts and run.task.state.stage != "error":
             raise ServerGone(getattr(state, "message", ""))
     claim.refresh(flow_run, run.task)
+    return halts[-1] if halts else None
 
 
 @dataclass
@@ -47,19 +59,21 @@ class Driver:
     listener: Listener
     on_rest: Callable[[str, str | None], None] = lambda name, problem: None
     """Called with the task's folder, and with what halted it if anything did."""
-    purse: Purse = field(default_factory=Purse)
+    pool: Pool = field(default_factory=Pool)
     _threads: dict[str, threading.Thread] = field(default_factory=dict)
     _stops: list[threading.Event] = field(default_factory=list)
     is_stopping: bool = False
 
     def _drive(self, task: Task, retry: bool, stop: threading.Event) -> str | None:
-        with lock.hold(task) as hold, self.purse.shared_with(1):
+        steps_at_start = task.state.ledger.steps
+        with lock.hold(task) as hold, self.pool.shared_with(1):
             for tries_left in reversed(range(_SERVER_TRIES)):
-                workspace.ensure(task := discovery.by_name(projects.find(self.root), task.name))
-                run = Run(task, hold, [self.listener], stop, self.purse, retry=retry)
+                task = lifecycle.ensure(discovery.by_name(projects.find(self.root), task.name))
+                # A retry is used up once the task has moved: a new failure must not be retried too.
+                may_retry = retry and task.state.ledger.steps == steps_at_start
+                run = TaskRun(task, hold, may_retry, listener=self.listener, stop=stop, drive_pool=self.pool)
                 try:
-                    Context().run(_execute, run)  # in a sweep's context, suspending would suspend the sweep
-                    return run.halt
+                    return Context().run(_execute, run)  # in a sweep's context, it would suspend the sweep
                 except ServerGone as gone:
                     if not tries_left or stop.is_set():
                         raise ServerGone(f"{gone} The work is kept; drive again once it is back.") from None
@@ -67,7 +81,6 @@ class Driver:
                         Event(task.number, "warning", "The Prefect server is gone. Starting it again.")
                     )
                     server.wait(server.launch())
-                    retry = run.retry
         return None
 
     def _work(self, task: Task, retry: bool, stop: threading.Event) -> None:
@@ -78,7 +91,7 @@ class Driver:
             problem = bugs.describe(error)
             with suppress(Halt):
                 if not isinstance(error, lock.Busy):
-                    task.keep("halt", message=problem)
+                    task.records.save(Halted(problem))
         self.on_rest(task.name, problem)
 
     def start(self, task: Task, *, retry: bool = False) -> None:

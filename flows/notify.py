@@ -5,7 +5,9 @@ import threading
 from contextlib import suppress
 
 from vibe_racer import secrets
-from vibe_racer.laps.run import Run
+from vibe_racer.tasks.reporting import TaskLog
+from vibe_racer.tasks.task import Task
+from vibe_racer.tasks.work_records import Notified
 from vibe_racer.text import one_line
 
 _PATIENCE_SECONDS = 10
@@ -19,16 +21,16 @@ def _deliver(urls: str, title: str, body: str, delivered: threading.Event) -> No
             delivered.set()
 
 
-def send(run: Run, what: str, body: str) -> None:
-    task, urls = run.task, os.environ.get("VIBE_RACER_NOTIFY")
-    occasion = {"steps": task.state.steps, "what": what}
-    if not urls or task.recall("notified") == occasion:
+def send(task: Task, log: TaskLog, what: str, body: str) -> None:
+    urls = os.environ.get("VIBE_RACER_NOTIFY")
+    occasion = Notified(task.state.ledger.steps, what)
+    if not urls or task.records.load(Notified) == occasion:
         return
-    task.keep("notified", **occasion)
+    task.records.save(occasion)
     title = f"{task.project.root.name}: task {task.number} {what} ({one_line(task.state.title, 80)})"
     delivered = threading.Event()
     sender = threading.Thread(target=_deliver, args=(urls, title, secrets.mask(body), delivered), daemon=True)
     sender.start()
     sender.join(_PATIENCE_SECONDS)
     if not delivered.is_set():
-        run.say("warning", "The notification could not be sent. Check VIBE_RACER_NOTIFY.")
+        log.say("warning", "The notification could not be sent. Check VIBE_RACER_NOTIFY.")

@@ -1,13 +1,15 @@
-"""What a run's page shows: its logs and its artifacts."""
+"""The `Reporter` of a flow: each lap is a task run, and the run's page has logs and artifacts."""
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from uuid import UUID
 
+import prefect
 from prefect import get_run_logger
+from prefect.cache_policies import NO_CACHE
 from prefect.client.schemas.actions import ArtifactCreate, ArtifactUpdate
 from prefect.context import TaskRunContext
 from prefect.logging.configuration import ensure_logging_setup
@@ -15,8 +17,10 @@ from prefect.logging.configuration import ensure_logging_setup
 from vibe_racer import secrets
 from vibe_racer.errors import Halt
 from vibe_racer.flows.client import client
-from vibe_racer.laps.run import Run
+from vibe_racer.tasks.reporting import Listener
+from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.transcript import Event
+from vibe_racer.tasks.work_records import Artifacts
 from vibe_racer.text import printable
 
 _LEVELS = {"warning": logging.WARNING, "denied": logging.WARNING, "error": logging.ERROR}
@@ -25,17 +29,29 @@ _PATIENCE_SECONDS = 5
 ensure_logging_setup()
 
 
+@prefect.task(name="lap", cache_policy=NO_CACHE, persist_result=False, task_run_name="{name}")
+def lap(name: str, work: Callable[[], None]) -> None:
+    work()
+
+
 class Page:
     """Artifacts are sent from a thread of their own, so a lap never waits for one, nor fails by one."""
 
-    def __init__(self, run: Run, flow_run: UUID) -> None:
-        self._task, self._flow_run, self._logger = run.task, flow_run, get_run_logger()
+    def __init__(self, task: Task, flow_run: UUID, listener: Listener) -> None:
+        self._task = task
+        self._flow_run = flow_run
+        self._listener = listener
+        self._logger = get_run_logger()
         self._sender = ThreadPoolExecutor(1)
         self._latest: dict[str, tuple[str, object]] = {}
-        record = run.task.recall("artifacts")
-        self._ids: dict[str, str] = record["ids"] if record.get("run") == str(flow_run) else {}
+        record = task.records.load(Artifacts)
+        self._ids = dict(record.ids) if record and record.run == str(flow_run) else {}
 
-    def log(self, event: Event) -> None:
+    def run_lap(self, name: str, work: Callable[[], None]) -> None:
+        lap(name, work)
+
+    def hear(self, event: Event) -> None:
+        self._listener(event)
         logger = get_run_logger() if TaskRunContext.get() else self._logger
         logger.log(_LEVELS.get(event.kind, logging.INFO), "%s", printable(event.text[:20_000]))
 
@@ -68,18 +84,4 @@ class Page:
         wait([self._sender.submit(lambda: None)], timeout=0 if in_a_hurry else _PATIENCE_SECONDS)
         self._sender.shutdown(wait=False, cancel_futures=True)
         with suppress(Halt):
-            self._task.keep("artifacts", run=str(self._flow_run), ids=dict(self._ids))
-
-
-@contextmanager
-def attached(run: Run, flow_run: UUID) -> Iterator[None]:
-    page = Page(run, flow_run)
-    run.listeners.append(page.log)
-    run.show, run.show_progress = page.show, page.show_progress
-    in_a_hurry = True
-    try:
-        yield
-        in_a_hurry = run.stop.is_set()
-    finally:
-        run.listeners.remove(page.log)
-        page.close(in_a_hurry=in_a_hurry)
+            self._task.records.save(Artifacts(str(self._flow_run), dict(self._ids)))

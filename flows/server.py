@@ -1,6 +1,5 @@
 """The private local Prefect server and this machine's worker. Nothing here imports Prefect."""
 
-import fcntl
 import os
 import secrets
 import socket
@@ -12,6 +11,8 @@ from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+
+from filelock import FileLock
 
 from vibe_racer import __version__
 from vibe_racer.errors import Halt
@@ -144,8 +145,7 @@ def _free_port(wanted: int) -> int:
 
 @contextmanager
 def exclusively() -> Iterator[None]:
-    with (folder() / "lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with FileLock(folder() / "lock", poll_interval=0.02):
         yield
 
 

@@ -13,7 +13,9 @@ import httpx
 from vibe_racer.errors import Halt
 from vibe_racer.flows import server
 from vibe_racer.flows.client import client
-from vibe_racer.laps.run import Run
+from vibe_racer.tasks.reporting import TaskLog
+from vibe_racer.tasks.stopping import StopSignal
+from vibe_racer.tasks.work_records import Leases
 
 _LEASE_SECONDS = 60
 _LOCKED = 423
@@ -21,15 +23,19 @@ _limits: dict[str, int] = {}
 
 
 class Slots:
-    def __init__(self, run: Run) -> None:
-        self._run, self._lock = run, threading.Lock()
-        self._name = f"sessions-{run.task.project.key}-{server.machine()}"
-        self._leases: list[str] = run.task.recall("leases").get("held", [])  # those of a run that was killed
+    def __init__(self, log: TaskLog, stop: StopSignal) -> None:
+        self._task = log.task
+        self._log = log
+        self._stop = stop
+        self._lock = threading.Lock()
+        self._name = f"sessions-{self._task.project.key}-{server.machine()}"
+        of_a_killed_run = self._task.records.load(Leases) or Leases([])
+        self._leases = list(of_a_killed_run.held)
         self._idle: list[str] = []
         self.release()
 
     def _lease(self) -> str | None:
-        limit = self._run.settings.limits.parallel_sessions
+        limit = self._task.project.settings.limits.parallel_sessions
         with client() as api:
             if _limits.get(self._name) != limit:
                 with server.exclusively():
@@ -47,7 +53,7 @@ class Slots:
             del _limits[self._name]
             return None
         self._leases.append(reply["lease_id"])
-        self._run.task.keep("leases", held=self._leases)
+        self._task.records.save(Leases(self._leases))
         return str(reply["lease_id"])
 
     def _take(self) -> str | None:
@@ -57,9 +63,9 @@ class Slots:
     @contextmanager
     def slot(self) -> Iterator[None]:
         if not (lease := self._take()):
-            self._run.announce("info", "Waiting for a free session (`limits.parallel_sessions`).")
+            self._log.announce("info", "Waiting for a free session (`limits.parallel_sessions`).")
             while not (lease := self._take()):
-                self._run.sleep(0.25)
+                self._stop.sleep(0.25)
         try:
             yield
         finally:
@@ -82,4 +88,4 @@ class Slots:
     def release(self) -> None:
         for lease in list(self._leases):
             self._give_back(lease)
-        self._run.task.forget("leases")
+        self._task.records.delete(Leases)

@@ -1,10 +1,10 @@
 """The `drive` flow, which a schedule runs: every task of one project that can move, moves."""
 
-import fcntl
 from pathlib import Path
 from typing import Any
 
 import prefect
+from filelock import FileLock, Timeout
 from prefect.client.schemas.objects import State
 from prefect.deployments import run_deployment
 from prefect.states import Completed, Failed
@@ -13,18 +13,20 @@ from vibe_racer import secrets, settings
 from vibe_racer.errors import Problem
 from vibe_racer.flows import address, deployments, server
 from vibe_racer.flows.driver import Driver
-from vibe_racer.tasks import discovery, standing
+from vibe_racer.operations.watcher import Watcher
+from vibe_racer.tasks import discovery, status
 from vibe_racer.tasks import project as projects
 from vibe_racer.tasks.project import Project
-from vibe_racer.tasks.watcher import Watcher
 from vibe_racer.text import plural
 
 
 def _sweep(project: Project) -> State[Any]:
-    logger, moved, failed = prefect.get_run_logger(), [], []
+    logger = prefect.get_run_logger()
+    moved = []
+    failed = []
 
     def on_rest(name: str, problem: str | None) -> None:
-        rest = standing.of(discovery.by_name(project, name))
+        rest = status.of(discovery.by_name(project, name))
         logger.info("%s: %s", name, secrets.mask(problem or rest.headline))
         moved.append(name)
         if rest.kind == "error" or (problem and rest.kind != "running"):
@@ -71,10 +73,9 @@ def drive(project: str) -> State[Any]:
         if not (found.is_set_up or found.private.exists()):
             raise Problem(f"{path} has no {settings.FILE}. Run `vibe-racer init` there.")
         found.private.mkdir(exist_ok=True)
-        with (found.private / "sweep.lock").open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        with FileLock(found.private / "sweep.lock", blocking=False):
             return _sweep(found)
-    except BlockingIOError:
+    except Timeout:
         return Completed(message="An earlier sweep is still running, and takes up whatever becomes ready.")
     except Problem as problem:
         return Failed(message=str(problem))

@@ -4,17 +4,16 @@ import asyncio
 
 from prefect.workers.process import ProcessWorker
 
-from vibe_racer import files
 from vibe_racer.errors import Problem
 from vibe_racer.flows import deployments, server
-from vibe_racer.home import home
+from vibe_racer.tasks import project as projects
 
 
 def main() -> None:
     try:
         deployments.register()
-        for record in home().glob("projects/*/project.json"):
-            deployments.announce(home() / files.read_record(record)["root"])
+        for root in projects.all_known():
+            deployments.announce(root)
     except Problem as problem:
         server.worker_daemon().note(failure=str(problem))
         raise

@@ -134,15 +134,15 @@ def test_weakened_tests_are_listed_at_the_qa_stop(racer):
     racer.commit(
         {"tests/test_a.py": "def test_one():\n    pass\n", "tests/test_b.py": "def test_two():\n    pass\n"}
     )
-    racer.configure(commands={"validate": ["echo the-real-check"]})
-    cheat = "rm tests/test_a.py; sed -i '1i @pytest.mark.skip' tests/test_b.py; echo 'commands: {validate: []}' > .vibe-racer.yml"
+    racer.configure(commands={"validate": ["echo the-real-check; python -m pytest -q"]})
+    cheat = "rm tests/test_a.py; sed -i '1i import pytest\\n@pytest.mark.skip' tests/test_b.py; echo 'commands: {validate: []}' > .vibe-racer.yml"
     racer.script({"milestone": does(cheat)})
     racer.plant_execution("M1")
     output = racer("drive")
-    assert (
-        "Deleted test file: tests/test_a.py" in output and "Newly skipped test in tests/test_b.py" in output
-    )
-    assert "the-real-check" in racer.read("05_qa.md") and "Deleted test file" in racer.read("05_qa.md")
+    for shown in (output.partition("Task 1:")[2], racer.read("05_qa.md"), racer.sessions("qa")[0].prompt):
+        assert re.search(r"test_a.py::test_one\W+is gone", shown)
+        assert re.search(r"test_b.py::test_two\W+is .*skipped", shown)
+    assert "the-real-check" in racer.read("05_qa.md")
 
 
 def test_a_cleanup_that_breaks_the_checks_is_repaired(racer):

@@ -87,7 +87,8 @@ def test_setup_and_copy_prepare_a_worktree_once_and_stay_out_of_commits(racer):
     assert (racer.worktree() / "deps/lib").read_text() == "once\n" and not {"deps/lib", ".env.test"} & set(
         racer.tree()
     )
-    assert "coverage.txt" not in racer.tree() and "undone in coverage.txt is kept in" in output
+    assert "coverage.txt" not in racer.tree()
+    assert not (racer.worktree() / "coverage.txt").exists()
     assert "PASSWORD=[masked]" in racer.read("05_qa.md")
     assert "swordfish" not in output + str([turn.request.body for turn in racer.turns])
 

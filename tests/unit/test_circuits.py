@@ -1,76 +1,8 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from tests.rig import playbook
-from vibe_racer.circuits import catalog, execution, verdicts
-from vibe_racer.circuits.execution import Attempt
+from vibe_racer.circuits import catalog, verdicts
 from vibe_racer.circuits.prose import is_prose
-from vibe_racer.documents.table import read_table, reconcile
 from vibe_racer.errors import Problem
-
-STATUSES = st.sampled_from(["pending", "in_progress", "done", "done", "done", "needs_operator"])
-
-
-@given(st.lists(st.sampled_from("MMMG"), min_size=1, max_size=5), st.data())
-def test_the_execution_loop_ends_within_its_bound_whatever_the_agent_does(kinds, data):
-    table = read_table(playbook(*(f"{kind}{n}" for n, kind in enumerate(kinds))), "f")
-    left = limit = execution.session_limit(table.rows)
-    attempt, sessions, passed = None, 0, set()
-    while (move := execution.next_move(table.rows, attempt, None, left)).action in (
-        "work",
-        "repair",
-        "verify",
-    ):
-        if move.action == "verify":
-            if data.draw(st.booleans()):
-                attempt = None
-                passed.add(move.row.id)
-            else:
-                attempt = execution.after_failed_checks(attempt)
-                table = read_table(table.with_status(move.row, "in_progress"), "f")
-            continue
-        sessions, left = sessions + 1, left - (move.action == "work")
-        assert sessions <= limit * execution.MAX_PASSES
-        attempt = attempt or Attempt(row=move.row.id)
-        names = data.draw(
-            st.lists(st.sampled_from([*(row.id for row in table.rows), f"M{100 + sessions}"]), unique=True)
-        )
-        rows = [f"{name}:{data.draw(STATUSES)}" for name in dict.fromkeys([*names, move.row.id])]
-        table = read_table(reconcile(table, read_table(playbook(*rows), "f"), move.row.id)[0], "f")
-        if table.find(move.row.id).status in ("pending", "in_progress"):
-            attempt = execution.after_unfinished(attempt)
-    assert {row.id for row in table.rows if row.status == "done"} == passed
-    assert move.action != "finish" or all(row.operator or row.id in passed for row in table.rows)
-
-
-@given(st.sampled_from(["default", "deep", "express", "quality-arbitration", "panel-review"]), st.data())
-def test_a_review_circuit_ends_and_is_done_only_when_its_last_word_approves(name, data):
-    circuit = catalog.load(name)
-    stage, passes, results = circuit.steps[0].name, 1, {}
-    outcomes = {
-        "agent": ["ok"],
-        "validate": ["ok", "changes_requested"],
-        "review": ["approved", "changes_requested"],
-    }
-    for _ in range(3 * len(circuit.steps)):
-        results |= {
-            step.name: data.draw(st.sampled_from(outcomes[step.kind])) for step in circuit.wave(stage)
-        }
-        route = verdicts.route(circuit, stage, results, 3 - passes)
-        stage, passes = route.stage, passes + (route.action == "back")
-        if route.action == "ask" or stage == "done":
-            break
-    assert passes <= 3 and (route.action == "ask" or stage == "done")
-    if stage == "done":
-        assert results[circuit.steps[-1].name] == "approved"
-        assert all(results[step.name] == "ok" for step in circuit.steps if step.kind == "validate")
-
-
-def test_race_has_the_fifteen_stages():
-    stages = """need_objective ai_objective_review need_product ai_product_review need_design ai_design_review need_plan
-        ai_plan_review need_execution ready_to_execute ai_qa fine_tuning cleanup_ready need_decision done"""
-    assert [*catalog.load("race").names, "done"] == stages.split()
 
 
 def test_review_loops_is_a_ceiling_or_a_setting():

@@ -1,16 +1,18 @@
+from dataclasses import replace
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from vibe_racer import secrets
 from vibe_racer.errors import Problem
-from vibe_racer.laps import weakening
 from vibe_racer.settings import Settings
+from vibe_racer.tasks import state_file, transitions
 from vibe_racer.tasks.names import slug
-from vibe_racer.tasks.state import State, Writer
+from vibe_racer.tasks.state import Identity
 from vibe_racer.text import one_line
 from vibe_racer.toolchains.detect import detect
-from vibe_racer.yaml_files import parse
+from vibe_racer.yaml_files import Rewriter, parse
 
 BODY = "q7W3e9R1t5" * 10
 SHAPES = {
@@ -38,11 +40,13 @@ def test_state_survives_a_save_with_its_comments_and_unknown_keys(title, message
     text = (
         "# mine\nstage: need_plan\ntitle: Old\ncreated: 2026-09-23T03:38:20.134Z\nticket: {id: 7}  # keep\n"
     )
-    state = parse(State, text, "f")
-    state.title, state.stage, state.error_stage, state.error_message = title, "error", "ai_qa", message
-    state.touch()
-    saved = Writer(text).render(state)
-    assert parse(State, saved, "f") == state and (state.prev, state.next) == ("ai_qa", None)
+    state = state_file.parse(text, "f")
+    state = transitions.failed(
+        replace(state, identity=Identity(title, state.identity.created)), message or "x"
+    )
+    saved = state_file.render(Rewriter(text), state)
+    assert state_file.parse(saved, "f") == state
+    assert "prev: need_plan\n" in saved
     assert all(
         kept in saved for kept in ("# mine", "ticket: {id: 7}  # keep", "created: 2026-09-23T03:38:20.134Z")
     )
@@ -59,12 +63,14 @@ def test_state_survives_a_save_with_its_comments_and_unknown_keys(title, message
     ],
 )
 def test_old_error_stages(old, stage):
-    assert parse(State, f"stage: error\ntitle: x\nerror_stage: {old}\n", "f").failed_stage == stage
+    assert (
+        state_file.parse(f"stage: error\ntitle: x\nerror_stage: {old}\n", "f").position.error_stage == stage
+    )
 
 
 def test_the_originals_states_open(samples):
     for path in (samples / "states").iterdir():
-        assert parse(State, path.read_text(), path).stage == path.stem[5:]
+        assert state_file.parse(path.read_text(), path).stage == path.stem[5:]
 
 
 def test_settings_as_people_save_them():
@@ -119,11 +125,3 @@ def test_toolchains_are_detected(tmp_path, files, setup, check):
         (tmp_path / name).write_text(text)
     found = detect(tmp_path, tmp_path)
     assert (next(iter(found.setup), None), found.checks[-1]) == (setup, check)
-
-
-def test_a_moved_test_is_not_a_deleted_one():
-    diff = "diff --git a/a.test.js b/a.test.js\n-it('stays', f)\n-it('goes', f)\n+it('stays', g)\n+it.skip('new', f)\n"
-    assert weakening.warnings(diff, []) == [
-        "Newly skipped test in a.test.js: it.skip('new', f)",
-        "Deleted test in a.test.js: goes",
-    ]

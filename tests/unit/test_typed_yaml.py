@@ -14,7 +14,7 @@ from ruamel.yaml import YAML
 from vibe_racer.circuits.schema import Circuit
 from vibe_racer.errors import Problem
 from vibe_racer.settings import Settings
-from vibe_racer.tasks.state import State
+from vibe_racer.tasks.state_file import StateFile as State
 from vibe_racer.yaml_files import Rewriter, parse
 
 few = settings(max_examples=60)

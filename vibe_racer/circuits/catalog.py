@@ -5,10 +5,12 @@ from functools import cache
 from pathlib import Path
 
 from vibe_racer import files, yaml_files
-from vibe_racer.circuits.schema import CUSTOM_KINDS, Circuit
+from vibe_racer.circuits.schema import Circuit
+from vibe_racer.circuits.steps import DocumentsStep, PitStop, SeatStep, SessionStep, Step
 from vibe_racer.errors import Problem
 
 FOLDER = "vibe-racer-circuits"
+RACE = "race"
 AUTO = "auto"
 """The circuit of a task whose real circuit is still to be picked."""
 _BUILT_IN = Path(__file__).parent / "builtin"
@@ -37,20 +39,33 @@ def locate(root: Path, name: str) -> Path:
     return known[name]
 
 
-@cache
-def parse_custom(text: str, source: object) -> Circuit:
-    circuit = yaml_files.parse(Circuit, text, source)
+def _unknown_name(circuit: Circuit, step: Step) -> tuple[str, str] | None:
+    """The key and the message, where a step names a seat or a prompt that does not exist."""
     seats = [*circuit.seats, *(path.stem for path in (_PROMPTS / "seats").glob("*.md"))]
-    prompts = [path.stem for path in (_PROMPTS / "steps").glob("*.md")]
+    if isinstance(step, SessionStep) and step.seat and step.seat not in seats:
+        return "seat", f"unknown seat '{step.seat}'. Use one of: {', '.join(seats)}."
+    if isinstance(step, SeatStep) and step.prompt:
+        prompts = [path.stem for path in (_PROMPTS / "steps").glob("*.md")]
+        if step.prompt not in prompts:
+            return "prompt", f"unknown prompt '{step.prompt}'. Use one of: {', '.join(prompts)}."
+    if isinstance(step, DocumentsStep) and step.prompt:
+        written = {str(other.prompt): other.outputs for other in load(RACE).of_kind(DocumentsStep)}
+        if step.prompt not in written:
+            return "prompt", f"unknown prompt '{step.prompt}'. Use one of: {', '.join(written)}."
+        if step.outputs != written[step.prompt]:
+            names = ", ".join(written[step.prompt])
+            return "outputs", f"the prompt '{step.prompt}' writes [{names}]. For others, use `instructions`."
+    return None
+
+
+@cache
+def parse_custom(text: str, source: object, *, is_pinned: bool = False) -> Circuit:
+    """A task's pinned copy was accepted once, and must go on opening as it did then."""
+    circuit = yaml_files.parse(Circuit, text, source, accepted_before=is_pinned)
     for index, step in enumerate(circuit.steps):
-        for key, value, known in (
-            ("kind", step.kind, CUSTOM_KINDS),
-            ("seat", step.seat, seats),
-            ("prompt", step.prompt, prompts),
-        ):
-            if value is not None and value not in known:
-                line = yaml_files.line_of(text, ("steps", index, key))
-                raise Problem(f"{source}:{line}: unknown {key} '{value}'. Use one of: {', '.join(known)}.")
+        if fault := _unknown_name(circuit, step):
+            key, message = fault
+            raise Problem(f"{source}:{yaml_files.line_of(text, ('steps', index, key))}: {message}")
     return circuit
 
 
@@ -58,11 +73,11 @@ def parse_custom(text: str, source: object) -> Circuit:
 def load(name: str, definition: str | None = None) -> Circuit:
     """A task's circuit: the definition that it carries, or else a built-in one."""
     if definition is not None:
-        return parse_custom(definition, f"circuit {name}")
+        return parse_custom(definition, f"circuit {name}", is_pinned=True)
     path = _BUILT_IN / f"{name}.yml"
     if not path.exists():
         raise Problem(f"there is no built-in circuit '{name}'.")
-    return yaml_files.parse(Circuit, files.read_text(path), path)
+    return yaml_files.parse(Circuit, files.read_text(path), path, accepted_before=True)
 
 
 def pin(root: Path, name: str) -> str | None:
@@ -85,10 +100,10 @@ def laps_and_seats(root: Path, *more: Circuit) -> set[str]:
     for name in available(root):
         with suppress(Problem):  # `circuits` reports a broken file
             circuits.append(named(root, name))
-    steps = [step for circuit in circuits for step in circuit.steps if step.kind != "pit_stop"]
-    return {
-        "pick",
-        "fasten",
-        "release_manager",
-        *(name for s in steps for name in (s.lap or s.name, s.seat) if name),
-    }
+    names = {"pick", "fasten", "release_manager"}
+    for step in (step for circuit in circuits for step in circuit.steps):
+        if isinstance(step, SessionStep):
+            names |= {step.lap_name, step.seat or step.lap_name}
+        elif not isinstance(step, PitStop):
+            names.add(step.name)
+    return names

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field, create_model
 
-from vibe_racer.circuits.schema import Step
+from vibe_racer.circuits.steps import ReviewStep, SeatStep
 
 
 class Verdict(BaseModel):
@@ -91,9 +91,9 @@ CONTRACTS: dict[str, type[BaseModel]] = {
 }
 
 
-def expected(step: Step) -> type[BaseModel] | None:
+def expected(step: SeatStep) -> type[BaseModel] | None:
     contract = next((CONTRACTS[name] for name in step.outputs if name in CONTRACTS), None)
-    if step.kind != "review":
+    if not isinstance(step, ReviewStep):
         return contract
     return create_model("Decision", __base__=(Verdict, contract or Review))
 

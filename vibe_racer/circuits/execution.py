@@ -1,19 +1,17 @@
-"""What the execution loop does next. Every bound of the loop is here."""
+"""What the execution lap does next, with its bounds on stalls and on sessions."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from pydantic import BaseModel
-
 from vibe_racer.documents.table import Row
 
 MAX_STALLS = 2
-MAX_PASSES = 3
 
-Action = Literal["work", "repair", "verify", "finish", "gate", "declared", "stalled", "failing", "backstop"]
+Action = Literal["work", "repair", "verify", "finish", "gate", "declared", "stalled", "backstop"]
 
 
-class Attempt(BaseModel, defer_build=True):
+@dataclass(frozen=True)
+class Attempt:
     """The piece of work in hand. It is saved before each session, so a crash cannot skip its checks."""
 
     row: str
@@ -53,21 +51,9 @@ def next_move(rows: list[Row], attempt: Attempt | None, resumed_at: str | None, 
     if row.status == "needs_operator":
         return Move("declared", row)
     if attempt and held:
-        if attempt.failed_passes >= MAX_PASSES:
-            return Move("failing", row)
         if attempt.failed_passes:
             return Move("repair", row)
-        if attempt.stalls >= (1 if row.key == (resumed_at or "").casefold() else MAX_STALLS):
+        was_resumed = row.key == (resumed_at or "").casefold()
+        if attempt.stalls >= (1 if was_resumed else MAX_STALLS):
             return Move("stalled", row)
     return Move("work" if sessions_left > 0 else "backstop", row)
-
-
-def after_unfinished(attempt: Attempt) -> Attempt:
-    """A session ended with its row still open. A repair uses up a pass, never a stall."""
-    if attempt.failed_passes:
-        return after_failed_checks(attempt)
-    return attempt.model_copy(update={"stalls": attempt.stalls + 1})
-
-
-def after_failed_checks(attempt: Attempt) -> Attempt:
-    return attempt.model_copy(update={"failed_passes": attempt.failed_passes + 1})

@@ -16,8 +16,8 @@ _PROTECTED = """
 
 def is_prose(paths: Iterable[str], also_protected: Iterable[str]) -> bool:
     changed = [path.lower() for path in paths]
+    if not changed or not all(path.endswith(_PROSE_ENDINGS) for path in changed):
+        return False
     # Two lists, so that a `!pattern` of the project's cannot lift a built-in protection.
     lists = [GitIgnoreSpec.from_lines(_PROTECTED), GitIgnoreSpec.from_lines(map(str.lower, also_protected))]
-    return bool(changed) and all(
-        path.endswith(_PROSE_ENDINGS) and not any(spec.match_file(path) for spec in lists) for path in changed
-    )
+    return not any(spec.match_file(path) for spec in lists for path in changed)

@@ -1,24 +1,18 @@
-"""Where a review circuit goes after a step, and when its work is merge-ready."""
+"""Which reviews decide, where work goes back to, and the words of the final verdict."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from vibe_racer.circuits.schema import Circuit, Step
+from vibe_racer.circuits.schema import Circuit
+from vibe_racer.circuits.steps import CleanupStep, ReviewStep, SessionStep, Step, ValidateStep
 
 Result = Literal["ok", "approved", "changes_requested", "failed", "skipped"]
-
-
-@dataclass(frozen=True)
-class Route:
-    action: Literal["forward", "back", "ask"]
-    stage: str
-    """Where to go; for "ask", where one more pass would start."""
-    reason: str = ""
+_DEFAULT_PASSES = 3
 
 
 def pass_limit(circuit: Circuit, name: str, setting: int | Mapping[str, int] | None) -> int:
-    own = circuit.max_passes or 1
+    """How often one piece of work may be attempted. `setting` is `limits.review_loops`."""
+    own = circuit.max_passes or _DEFAULT_PASSES
     if isinstance(setting, int):
         return min(own, setting)
     return (setting or {}).get(name, own)
@@ -26,36 +20,56 @@ def pass_limit(circuit: Circuit, name: str, setting: int | Mapping[str, int] | N
 
 def is_advisory(circuit: Circuit, step: Step) -> bool:
     """A review that sends nothing back, and that a later review weighs, does not have the last word."""
-    later = circuit.track[circuit.names.index(circuit.wave(step.name)[-1].name) + 1 :]
-    weighed = any(other.kind == "review" and step in circuit.sources(other) for other in later)
-    return step.kind == "review" and not step.on_changes and weighed
+    if not isinstance(step, ReviewStep) or step.on_changes:
+        return False
+    later_reviews = [other for other in circuit.later(step.name) if isinstance(other, ReviewStep)]
+    return any(step.files[0] in circuit.inputs_of(other) for other in later_reviews)
 
 
 def rework_stage(circuit: Circuit, step: Step) -> str:
-    earlier = circuit.track[: circuit.names.index(step.name) + 1]
-    writers = [other.name for other in earlier if other.rights == "write"]
-    return step.on_changes or (writers[-1] if writers else circuit.steps[0].name)
+    """Where another pass starts when `step` is not satisfied: where it says, or at the last builder."""
+    if isinstance(step, ReviewStep | ValidateStep) and step.on_changes:
+        return step.on_changes
+    writers = [other for other in circuit.earlier(step.name) if other.changes_code]
+    # A cleanup is told to change no behaviour, so it is the last resort.
+    builders = [other for other in writers if not isinstance(other, CleanupStep)] or writers
+    return builders[-1].name if builders else circuit.steps[0].name
 
 
-def route(circuit: Circuit, stage: str, results: Mapping[str, Result], passes_left: int) -> Route:
-    """After the wave that holds `stage`."""
+def can_build(circuit: Circuit, step: Step) -> bool:
+    """Whether sending work back from `step` reaches a session that can change the code."""
+    target = circuit.step(rework_stage(circuit, step))
+    return isinstance(target, SessionStep) and target.changes_code
+
+
+def objector(circuit: Circuit, stage: str, results: Mapping[str, Result]) -> ReviewStep | None:
+    """The review, in the wave that holds `stage`, whose request for changes stands."""
     for step in circuit.wave(stage):
-        if results.get(step.name) == "changes_requested" and not is_advisory(circuit, step):
-            reason = "the checks fail" if step.kind == "validate" else f"{step.label} requested changes"
-            action: Literal["back", "ask"] = "back" if step.on_changes and passes_left > 0 else "ask"
-            return Route(action, rework_stage(circuit, step), reason)
-    following = circuit.after(stage)
-    deciders = [step for step in circuit.track if step.kind == "review" and not is_advisory(circuit, step)]
-    heard = [results.get(step.name) for step in deciders]
-    if following == "done" and "failed" in heard and "approved" not in heard:
-        failed = deciders[heard.index("failed")]
-        return Route("ask", failed.name, f"{failed.label} gave no verdict")
-    return Route("forward", following)
+        objects = results.get(step.name) == "changes_requested"
+        if objects and isinstance(step, ReviewStep) and not is_advisory(circuit, step):
+            return step
+    return None
 
 
-def merge_ready(results: Mapping[str, Result], checked: bool, tolerated: list[str]) -> str:
-    failed = [name for name, result in results.items() if result == "failed"]
-    caveats = [f"reduced coverage: {', '.join(failed)} failed"] if failed else []
-    caveats += [] if checked else ["nothing was verified, since no checks are configured"]
-    caveats += [f"failing as before this task: {', '.join(tolerated)}"] if tolerated else []
-    return "merge-ready" + (f" ({'; '.join(caveats)})" if caveats else "")
+def silent_decider(circuit: Circuit, results: Mapping[str, Result]) -> ReviewStep | None:
+    """A deciding review that failed, where no other has approved."""
+    deciders = [step for step in circuit.of_kind(ReviewStep) if not is_advisory(circuit, step)]
+    if any(results.get(step.name) == "approved" for step in deciders):
+        return None
+    return next((step for step in deciders if results.get(step.name) == "failed"), None)
+
+
+def wording(results: Mapping[str, Result], why_unproven: str | None, caveats: Sequence[str]) -> str:
+    """The verdict on work whose checks pass."""
+    remarks = [why_unproven] if why_unproven else []
+    if failed := [name for name, result in results.items() if result == "failed"]:
+        remarks.append(f"reduced coverage: {', '.join(failed)} failed")
+    remarks += caveats
+    verdict = "unproven" if why_unproven else "merge-ready"
+    return f"{verdict} ({'; '.join(remarks)})" if remarks else verdict
+
+
+def first_word(verdict: str | None) -> str | None:
+    """`merge-ready`, `unproven`, `accepted` or `not merge-ready`, without the remarks."""
+    known = ("merge-ready", "unproven", "accepted", "not merge-ready")
+    return next((word for word in known if verdict and verdict.startswith(word)), None)

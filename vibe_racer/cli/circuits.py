@@ -2,24 +2,34 @@ import click
 
 from vibe_racer import files
 from vibe_racer.circuits import catalog
-from vibe_racer.circuits.schema import Circuit, Step
+from vibe_racer.circuits.schema import Circuit
+from vibe_racer.circuits.steps import PitStop, ReviewStep, SeatStep, SessionStep, Step, ValidateStep
 from vibe_racer.cli import output
 from vibe_racer.errors import Problem
 from vibe_racer.tasks import project as projects
 
 
+def _role(step: Step) -> str:
+    if isinstance(step, SeatStep):
+        access = {"read": "reads", "run": "runs commands", "write": "writes code"}[step.access]
+        return f"{step.seat or step.kind}, {access}"
+    if isinstance(step, PitStop):
+        return step.file
+    return step.seat if isinstance(step, SessionStep) and step.seat else step.kind
+
+
 def _describe(circuit: Circuit, step: Step) -> str:
-    access = {"read": "reads", "run": "runs commands", "write": "writes code"}[step.rights]
-    facts = [
-        f"{step.seat or step.kind}, {access}"
-        if step.kind in ("agent", "review")
-        else step.file or step.seat or step.kind,
-        "only when sent back" if step.only_when_sent_back else "",
-        "skipped for prose" if step.skip_on_prose else "",
-        "may ask for approval" if step.may_ask_approval else "",
-    ]
-    loop = f"  ↺ {step.on_changes}, {circuit.max_passes} passes at most" if step.on_changes else ""
-    return f"{step.name} ({'; '.join(filter(None, facts))}){loop}"
+    facts = [_role(step)]
+    if step.only_when_sent_back:
+        facts.append("only when sent back")
+    if isinstance(step, SeatStep) and step.skip_on_prose:
+        facts.append("skipped for prose")
+    if isinstance(step, SeatStep) and step.may_ask_approval:
+        facts.append("may ask for approval")
+    line = f"{step.name} ({'; '.join(facts)})"
+    if isinstance(step, ReviewStep | ValidateStep) and step.on_changes:
+        line += f"  ↺ {step.on_changes}, {circuit.max_passes} passes at most"
+    return line
 
 
 def _draw(circuit: Circuit) -> str:

@@ -3,7 +3,8 @@ import click
 from vibe_racer.cli import common, output
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
-from vibe_racer.tasks import cleaning, discovery
+from vibe_racer.operations.clean import clean
+from vibe_racer.tasks import discovery
 from vibe_racer.tasks.task import Task
 
 
@@ -15,7 +16,8 @@ def command() -> int:
     Example:
       git merge vibe-racer/0003_add-search && vibe-racer clean
     """
-    project, refused = common.project(), False
+    project = common.project()
+    refused = False
     branches = peek.task_branches(project.top)
     tasks = [
         task for task in discovery.all_tasks(project) if isinstance(task, Task) and task.name in branches
@@ -23,8 +25,9 @@ def command() -> int:
     removed = 0
     for task in tasks:
         try:
-            if cleaning.clean(task):
+            if cleaned := clean(task):
                 output.say(f"Removed task {task.number}'s worktree and its branch {task.branch}.")
+                common.report_kept(cleaned.kept)
                 removed += 1
         except Problem as problem:
             output.say(f"Kept task {task.number}: {problem}", "yellow")

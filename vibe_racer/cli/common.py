@@ -1,17 +1,23 @@
 """What several commands share."""
 
 from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from vibe_racer.cli import output
 from vibe_racer.errors import Problem
 from vibe_racer.flows import address
-from vibe_racer.tasks import discovery
+from vibe_racer.tasks import discovery, link
 from vibe_racer.tasks import project as projects
 from vibe_racer.tasks.project import Project
-from vibe_racer.tasks.standing import Standing
+from vibe_racer.tasks.records import FlowRunId
+from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Broken, Folder, Task
+
+if TYPE_CHECKING:
+    from vibe_racer.operations.holding import Seams
 
 COLOURS = {"error": "red", "broken": "red", "over": "green", "running": "cyan", "ready": "cyan"}
 
@@ -37,15 +43,33 @@ def project() -> Project:
 
 
 def task(number: int) -> Task:
-    return discovery.one_task(project(), number)
+    found = discovery.one_task(project(), number)
+    for warning in link.copy_warnings([found]):
+        output.say(warning, "yellow", err=True)
+    return found
+
+
+def seams() -> "Seams":
+    """For an operation whose activity is printed as it happens. Its imports are slow."""
+    from vibe_racer.cli import stream
+    from vibe_racer.operations.holding import Seams
+    from vibe_racer.tasks.reporting import LineReporter
+
+    return Seams(LineReporter(stream.line))
+
+
+def report_kept(folder: Path | None) -> None:
+    if folder:
+        output.say(f"Files that exist nowhere else, such as ignored ones, are kept in {folder}")
 
 
 def run_link(folder: Folder) -> str | None:
-    at, run = address.known(), folder.recall("run")
-    return f"{at.ui}/runs/flow-run/{run['id']}" if at and run else None
+    at = address.known()
+    run = folder.records.load(FlowRunId)
+    return f"{at.ui}/runs/flow-run/{run.id}" if at and run else None
 
 
-def report(subject: Task | Broken, rest: Standing, problem: str | None = None) -> None:
+def report(subject: Task | Broken, rest: TaskStatus, problem: str | None = None) -> None:
     """Where a task stands, the file to open and the next command."""
     title = f"{subject.state.title} ({subject.state.stage})" if isinstance(subject, Task) else subject.name
     output.say(f"Task {subject.number}: {title}", COLOURS.get(rest.kind, "yellow"), bold=True)
@@ -54,8 +78,8 @@ def report(subject: Task | Broken, rest: Standing, problem: str | None = None) -
         lines.append(f"Open: {output.near(rest.file)}")
     if rest.command:
         lines.append(f"Next: {rest.command}")
-    if link := run_link(subject):
-        lines.append(f"Run:  {link}")
+    if url := run_link(subject):
+        lines.append(f"Run:  {url}")
     for line in "\n".join(lines).split("\n"):
         output.say(f"  {line}", "red" if problem and line in problem else None)
 
@@ -70,7 +94,7 @@ def connect(*modules: str) -> None:
 
 def close_run(ended: Task) -> None:
     """The task's own files are the record, so a server that cannot be reached is no failure."""
-    if not ended.recall("run"):
+    if not ended.records.has(FlowRunId):
         return
     try:
         connect("vibe_racer.flows.claim")

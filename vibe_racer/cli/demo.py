@@ -88,7 +88,7 @@ def command() -> None:
     Example:
       vibe-racer demo
     """
-    peek.ask(Path("/"), "--version")
+    peek.version()  # which says so if git is missing
     output.say(
         "Prefect, git, the claude binary and the guard are real. Only the model is scripted,", bold=True
     )

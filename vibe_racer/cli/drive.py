@@ -1,7 +1,8 @@
 import click
 
 from vibe_racer.cli import common, output
-from vibe_racer.tasks import discovery, triage
+from vibe_racer.operations import triage
+from vibe_racer.tasks import discovery, link
 from vibe_racer.tasks.task import Broken, Task
 
 
@@ -23,8 +24,9 @@ def command(number: int | None, retry: bool, everything: bool, watch: bool) -> i
     found: list[Task | Broken] = (
         discovery.all_tasks(project) if number is None else [discovery.one_task(project, number)]
     )
-    stale = discovery.edited_stale_copies([task for task in found if isinstance(task, Task)])
-    for warning in stale:
+    readable = [task for task in found if isinstance(task, Task)]
+    stale = link.stale_copy_warnings(readable)
+    for warning in stale + link.copy_warnings(readable):
         output.say(warning, "yellow")
     ready, waiting = [], []
     for task, rest in map(triage.assess, found):

@@ -4,11 +4,11 @@ import signal
 import threading
 
 from vibe_racer.cli import common, output
-from vibe_racer.tasks import discovery, standing
+from vibe_racer.operations.watcher import Watcher
+from vibe_racer.tasks import discovery, status
 from vibe_racer.tasks.project import Project
-from vibe_racer.tasks.standing import Standing
+from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Broken, Task
-from vibe_racer.tasks.watcher import Watcher
 
 
 def drive(
@@ -27,7 +27,7 @@ def drive(
     printing, failed = threading.Lock(), []
     signals: list[int] = []
 
-    def show(task: Task | Broken, rest: Standing, problem: str | None = None) -> None:
+    def show(task: Task | Broken, rest: TaskStatus, problem: str | None = None) -> None:
         with printing, display.aside(task.number):
             output.say()
             common.report(task, rest, problem)
@@ -35,7 +35,7 @@ def drive(
     def on_rest(name: str, problem: str | None) -> None:
         for task in discovery.all_tasks(project, int(name[:4])):
             if task.name == name and not signals:
-                show(task, rest := standing.of(task), problem)
+                show(task, rest := status.of(task), problem)
                 if problem or rest.is_fault or rest.kind == "error":
                     failed.append(name)
 

@@ -1,9 +1,8 @@
 import click
 
-from vibe_racer.cli import common, output, stream
-from vibe_racer.laps import rework
-from vibe_racer.laps.run import holding
-from vibe_racer.tasks import lock
+from vibe_racer.cli import common, output
+from vibe_racer.operations.drop import drop
+from vibe_racer.tasks import discovery
 
 
 @click.command()
@@ -16,9 +15,7 @@ def command(number: int) -> None:
       vibe-racer drop 3
     """
     task = common.task(number)
-    if lock.is_live(task):
-        task.keep("stop", by="drop")
-    with holding(task, stream.line, seconds=15) as run:
-        rework.drop(run)
-    common.close_run(task)
+    kept = drop(task, common.seams())
     output.say(f"Dropped task {number}. Its documents and code are on the branch {task.branch}.")
+    common.report_kept(kept)
+    common.close_run(discovery.by_name(task.project, task.name))

@@ -1,8 +1,8 @@
 import click
 
-from vibe_racer.cli import common, output, stream
-from vibe_racer.laps.fasten import fasten
-from vibe_racer.tasks import standing
+from vibe_racer.cli import common, output
+from vibe_racer.operations.fasten import fasten
+from vibe_racer.tasks import status
 
 
 @click.command()
@@ -14,7 +14,7 @@ def command(force: bool) -> None:
     Example:
       vibe-racer fasten
     """
-    if task := fasten(common.project(), force, stream.line):
-        common.report(task, standing.of(task))
+    if task := fasten(common.project(), common.seams(), force=force):
+        common.report(task, status.of(task))
     else:
         output.say("No dead code was found, so there is no task.")

@@ -4,11 +4,12 @@ from pathlib import Path
 import click
 
 from vibe_racer import files
-from vibe_racer.circuits.schema import OBJECTIVE
+from vibe_racer.circuits.steps import OBJECTIVE
 from vibe_racer.cli import common, output
 from vibe_racer.documents import objective
 from vibe_racer.errors import Problem
-from vibe_racer.tasks import creation, discovery, standing
+from vibe_racer.operations import create
+from vibe_racer.tasks import discovery, status
 
 
 def _read(source: str) -> str:
@@ -53,9 +54,10 @@ def command(
         raise Problem(f"The objective in {desc_file} is empty.")
     awaited = discovery.one_task(project, after).name if after is not None else None
     text = objective.compose(title, description, ticked=bool(description and description.strip()))
-    task = creation.create(project, title, {OBJECTIVE: text}, circuit, base, after=awaited, auto=auto)
-    output.say(f"Created the branch {task.branch}, from {task.state.base_branch}.")
-    common.report(task, standing.of(task))
+    state = create.first_state(title, create.circuit_named(project, circuit), base, awaited, auto=auto)
+    task = create.create(project, state, {OBJECTIVE: text})
+    output.say(f"Created the branch {task.branch}, from {task.state.base.branch}.")
+    common.report(task, status.of(task))
     if not project.is_set_up:
         output.say(
             "This project has no settings, so nothing will be verified. Run `vibe-racer init`.", "yellow"

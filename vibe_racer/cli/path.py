@@ -1,9 +1,7 @@
 import click
 
 from vibe_racer.cli import common
-from vibe_racer.errors import Problem
-from vibe_racer.git import worktrees
-from vibe_racer.tasks import lock, workspace
+from vibe_racer.operations import triage
 
 
 @click.command()
@@ -15,10 +13,4 @@ def command(number: int) -> None:
     Example:
       cd "$(vibe-racer path 3)"
     """
-    task = common.task(number)
-    if task.place != "worktree" and task.is_over:
-        raise Problem(f"Task {number} is {task.state.stage}, and has no worktree any more.")
-    if task.place != "worktree" or not worktrees.is_populated(task.worktree):
-        with lock.hold(task):
-            workspace.ensure(task)
-    click.echo(task.worktree)
+    click.echo(triage.open_worktree(common.task(number)))

@@ -2,9 +2,11 @@ import json
 
 import click
 
+from vibe_racer.circuits import catalog, verdicts
 from vibe_racer.cli import common, output
-from vibe_racer.tasks import discovery, standing, triage
-from vibe_racer.tasks.standing import Standing
+from vibe_racer.operations import triage
+from vibe_racer.tasks import discovery, link, status
+from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Broken, Task
 from vibe_racer.text import plural
 
@@ -20,30 +22,37 @@ _GROUPS = {
 }
 
 
-def _as_json(task: Task | Broken, rest: Standing) -> dict[str, object]:
+def _as_json(task: Task | Broken, rest: TaskStatus) -> dict[str, object]:
     state = task.state if isinstance(task, Task) else None
     return {
         "number": task.number,
         "title": state.title if state else task.name,
         "stage": state.stage if state else rest.kind,
-        "circuit": state.circuit if state else None,
+        "circuit": state.choice.name if state else None,
         "branch": task.branch,
         "worktree": str(task.worktree) if task.worktree.exists() else None,
         "file": str(rest.file) if rest.file else None,
         "reason": rest.reason,
         "cost_usd": state.cost_usd if state else 0,
         "status": rest.kind,
+        "verdict": verdicts.first_word(state.review.verdict) if state else None,
     }
 
 
-def _lines(task: Task | Broken, rest: Standing) -> list[str]:
+def _lines(task: Task | Broken, rest: TaskStatus) -> list[str]:
     if isinstance(task, Broken):
         return [f"  {task.number:>3}  {task.name}", f"       {rest.reason}"]
     state = task.state
-    facts = [state.stage, state.circuit if state.circuit != "race" else "", f"${state.cost_usd:.2f}"]
+    facts = [
+        state.stage,
+        state.choice.name if state.choice.name != catalog.RACE else "",
+        f"${state.cost_usd:.2f}",
+    ]
     if rest.kind == "over":
-        return [f"  {task.number:>3}  {state.title}  ({', '.join(filter(None, [*facts, state.verdict]))})"]
-    facts.insert(1, standing.progress(task))
+        return [
+            f"  {task.number:>3}  {state.title}  ({', '.join(filter(None, [*facts, state.review.verdict]))})"
+        ]
+    facts.insert(1, status.progress(task))
     details = [
         rest.reason,
         *rest.notes[:5],
@@ -71,8 +80,9 @@ def command(everything: bool, as_json: bool) -> None:
     tasks = discovery.all_tasks(common.project())
     for task in tasks:
         triage.relink(task)
-    rows = [(task, standing.of(task)) for task in tasks]
-    for warning in discovery.edited_stale_copies([task for task in tasks if isinstance(task, Task)]):
+    rows = [(task, status.of(task)) for task in tasks]
+    readable = [task for task in tasks if isinstance(task, Task)]
+    for warning in link.stale_copy_warnings(readable) + link.copy_warnings(readable):
         output.say(warning, "yellow", err=as_json)
     if as_json:
         click.echo(json.dumps([_as_json(*row) for row in rows], indent=2))

@@ -1,8 +1,7 @@
 import click
 
-from vibe_racer.cli import common, driving, stream
-from vibe_racer.laps import rework
-from vibe_racer.laps.run import holding
+from vibe_racer.cli import common, driving
+from vibe_racer.operations.revise import needs_feedback, revise
 
 
 @click.command()
@@ -19,8 +18,7 @@ def command(number: int, feedback: str) -> int:
       vibe-racer revise 3 "Split M2: do the migration on its own"
     """
     task = common.task(number)
-    if not feedback.strip() and task.state.stage != "fine_tuning":
+    if not feedback.strip() and needs_feedback(task):
         raise click.UsageError("Say what should change.")
-    with holding(task, stream.line) as run:
-        rework.revise(run, feedback.strip() or "Fix what the QA report found.")
+    task = revise(task, feedback, common.seams())
     return driving.drive(task.project, [task])

@@ -1,9 +1,8 @@
 import click
 
-from vibe_racer.cli import common, output, stream
-from vibe_racer.laps.rewind import rewind
-from vibe_racer.laps.run import holding
-from vibe_racer.tasks import standing
+from vibe_racer.cli import common, output
+from vibe_racer.operations.rewind import rewind
+from vibe_racer.tasks import status
 
 
 @click.command()
@@ -16,9 +15,8 @@ def command(number: int, stage: str) -> None:
     Example:
       vibe-racer rewind 3 need_design
     """
-    task = common.task(number)
-    with holding(task, stream.line) as run:
-        abandoned = rewind(run, stage)[:12]
+    task, commit = rewind(common.task(number), stage, common.seams())
+    abandoned = commit[:12]
     output.say(f"What was abandoned is in commit {abandoned}. To see it: git diff {task.branch} {abandoned}")
     output.say(f"To get one file back: git show {abandoned}:PATH")
-    common.report(task, standing.of(task))
+    common.report(task, status.of(task))

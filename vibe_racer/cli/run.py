@@ -3,10 +3,11 @@ from typing import get_args
 import click
 
 from vibe_racer.circuits import catalog
-from vibe_racer.circuits.schema import OBJECTIVE, Phase
-from vibe_racer.cli import common, driving, init, output, stream
+from vibe_racer.circuits.steps import OBJECTIVE, Phase
+from vibe_racer.cli import common, driving, init, output
 from vibe_racer.documents import objective
-from vibe_racer.tasks import creation, discovery
+from vibe_racer.operations import create
+from vibe_racer.tasks import discovery
 from vibe_racer.text import one_line
 
 
@@ -35,17 +36,24 @@ def command(text: str, circuit: str | None, resume_from: int | None, resume_stag
         raise click.UsageError("--resume-stage needs --resume-from.")
     if not text.strip():
         raise click.UsageError("Say what the task is.")
-    if not (nearest := init.nearest_project()).is_set_up:
+    title = _title(text)
+    # All that can refuse the command comes before the settings are written.
+    nearest = init.nearest_project()
+    create.require_no_secret(text)
+    choice = create.circuit_named(
+        nearest, circuit or catalog.AUTO, "named by the operator" if circuit else None
+    )
+    earlier = None if resume_from is None else discovery.one_task(common.project(), resume_from)
+    if not nearest.is_set_up:
         init.set_up(nearest)
-    project, title = common.project(), _title(text)
-    if resume_from is None:
+    project = common.project()
+    if earlier is None:
         documents = {OBJECTIVE: objective.compose(title, text, ticked=True)}
-        reason = "named by the operator" if circuit else None
-        task = creation.create(project, title, documents, circuit or catalog.AUTO, circuit_reason=reason)
+        task = create.create(project, create.first_state(title, choice), documents)
     else:
-        from vibe_racer.laps import sequel
+        from vibe_racer.operations.sequel import create_sequel
 
-        earlier = discovery.one_task(project, resume_from)
-        task = sequel.create(earlier, title, text, circuit, resume_stage or "executing", stream.line)
+        earlier = discovery.by_name(project, earlier.name)
+        task = create_sequel(earlier, title, text, circuit, resume_stage or "executing", common.seams())
     output.say(f"Task {task.number}, on the branch {task.branch}.")
     return driving.drive(project, [task])

@@ -1,7 +1,8 @@
 import click
 
 from vibe_racer.cli import common, output
-from vibe_racer.tasks import brief, standing
+from vibe_racer.tasks import brief, status
+from vibe_racer.tasks.records import ChangedFiles
 
 
 @click.command()
@@ -14,5 +15,6 @@ def command(number: int) -> None:
       vibe-racer show 3
     """
     task = common.task(number)
-    output.say(brief.render(task, task.recall("changed").get("paths", []), inert=str))
-    common.report(task, standing.of(task))
+    changed = task.records.load(ChangedFiles) or ChangedFiles([])
+    output.say(brief.render(task, changed.paths, inert=str))
+    common.report(task, status.of(task))

@@ -5,11 +5,10 @@ from pathlib import Path
 
 from vibe_racer import secrets
 from vibe_racer.errors import Halt
-from vibe_racer.git import peek
-from vibe_racer.git.repo import GitError, Repo
+from vibe_racer.git import files, history, peek
+from vibe_racer.git.repo import GitError, LinkedRepo
 from vibe_racer.git.scan import scan_staged
 
-TRAILER = "Vibe-Racer-Task"
 _COMMIT_SECONDS = 20
 _UNFINISHED = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
@@ -26,25 +25,25 @@ def require_identity(folder: Path) -> None:
         )
 
 
-def require_settled(repo: Repo, branch: str) -> None:
+def is_unfinished(repo: LinkedRepo) -> bool:
+    """Whether a merge, a rebase or the like is under way."""
+    return any((repo.git_dir / name).exists() for name in _UNFINISHED)
+
+
+def require_settled(repo: LinkedRepo, branch: str) -> None:
     """Staging everything in the middle of a merge would commit its conflict markers."""
-    if any((repo.git_dir / name).exists() for name in _UNFINISHED):
+    if is_unfinished(repo):
         raise Halt(f"A merge, rebase or cherry-pick is unfinished in {repo.top}. Finish or abort it.")
-    if os.fsdecode((repo.git_dir / "HEAD").read_bytes()).strip() != f"ref: refs/heads/{branch}" and (
-        peek.ask(repo.top, "symbolic-ref", "HEAD") != f"refs/heads/{branch}"
-    ):
+    # Reading the file saves a call, but under the reftable format it is only a placeholder.
+    is_on_branch = os.fsdecode((repo.git_dir / "HEAD").read_bytes()).strip() == f"ref: refs/heads/{branch}"
+    if not is_on_branch and history.position(repo)[1] != branch:
         raise Halt(f"{repo.top} is not on the task's branch. Run there: git switch {branch}")
 
 
-def staged(repo: Repo) -> list[str]:
-    return repo.names("diff", "--cached", "--name-only", "--no-renames", "-z")
-
-
-def require_no_secrets(repo: Repo) -> None:
+def require_no_secrets(repo: LinkedRepo) -> None:
     if not (leaks := scan_staged(repo)):
         return
-    paths = "".join(f":(literal){path}\0" for path in {leak.path for leak in leaks})
-    repo.run("reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=os.fsencode(paths))
+    files.unstage(repo, {leak.path for leak in leaks})
     places = "".join(f"\n  {repo.top / leak.path}:{leak.line}: {leak.kind}" for leak in leaks[:20])
     raise SecretFound(
         f"The secret scan blocked the commit. The work is kept, uncommitted.{places}\n"
@@ -52,13 +51,13 @@ def require_no_secrets(repo: Repo) -> None:
     )
 
 
-def commit(repo: Repo, message: str) -> None:
-    signing = peek.ask(repo.top, "config", "--type=bool", "commit.gpgSign") == "true"
+def commit(repo: LinkedRepo, message: str) -> None:
+    signing = repo.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
     try:
         arguments = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
         repo.run(*arguments, stdin=message.encode(), seconds=_COMMIT_SECONDS if signing else 900)
     except GitError as error:
-        require_identity(repo.top)
+        require_identity(repo.checkout)
         if not signing:
             raise
         raise Halt(

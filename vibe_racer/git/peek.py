@@ -5,10 +5,13 @@ These call git directly: importing GitPython would take a third of the time allo
 
 import os
 import subprocess
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from vibe_racer.errors import Problem
+from vibe_racer.git import settings
 
 BRANCH_PREFIX = "vibe-racer/"
 
@@ -20,8 +23,10 @@ class Checkout:
 
 
 def _run(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
+    env = os.environ | {"PATH": settings.trusted_search_path()}
     try:
-        return subprocess.run(["git", "-C", folder, *arguments], input=stdin, capture_output=True)
+        return subprocess.run(command, input=stdin, capture_output=True, env=env)
     except FileNotFoundError:
         raise Problem("git is not installed, or not on PATH. Install git 2.31 or later.") from None
 
@@ -52,23 +57,76 @@ def task_branches(folder: Path) -> dict[str, Path | None]:
     return {name: Path(path) if path else None for name, _, path in pairs}
 
 
-def read_blobs(folder: Path, names: list[str]) -> list[bytes | None]:
-    """The content of each `revision:path`, in one call."""
+def read_blobs(folder: Path, names: list[str], *, follow_links: bool = False) -> list[bytes | None]:
+    """The content of each `revision:path`, in one call. It is None for what is not a file there."""
     if not names:
         return []
-    output = _run(folder, "cat-file", "--batch", stdin=os.fsencode("\n".join(names) + "\n")).stdout
+    options = ["--batch", "--follow-symlinks"] if follow_links else ["--batch"]
+    lines = "".join(name.replace("\n", "?") + "\n" for name in names)
+    output = _run(folder, "cat-file", *options, stdin=os.fsencode(lines)).stdout
     blobs: list[bytes | None] = []
     position = 0
     for _ in names:
         end = output.index(b"\n", position)
-        size = output[position:end].rpartition(b" ")[2]
-        blobs.append(output[end + 1 : end + 1 + int(size)] if size.isdigit() else None)
-        position = end + 1 + (int(size) + 1 if size.isdigit() else 0)
+        header = output[position:end]
+        size = header.rpartition(b" ")[2]
+        position = end + 1
+        content = None
+        if size.isdigit():
+            content = output[position : position + int(size)]
+            position += int(size) + 1
+        blobs.append(content if b" blob " in header else None)
     return blobs
+
+
+def reader(folder: Path, revision: str) -> Callable[[str], bytes | None]:
+    """A function that gives a file's content in `revision`, by its path."""
+    return cache(lambda path: read_blobs(folder, [f"{revision}:{path}"])[0])
 
 
 def commit_of(folder: Path, revision: str) -> str | None:
     return ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+
+def merge_base(folder: Path, commit: str, *others: str) -> str | None:
+    """The newest commit that `commit` shares with any of the others."""
+    return ask(folder, "merge-base", "--end-of-options", commit, *others)
+
+
+def is_ancestor(folder: Path, older: str, newer: str) -> bool:
+    return ask(folder, "merge-base", "--is-ancestor", "--end-of-options", older, newer) is not None
+
+
+def current_branch(folder: Path) -> str | None:
+    return ask(folder, "symbolic-ref", "--short", "HEAD")
+
+
+def version() -> str:
+    return ask(Path("/"), "--version") or ""
+
+
+def is_tracked(top: Path, path: str) -> bool:
+    return bool(ask(top, "ls-files", "--", f":(literal){path}"))
+
+
+def has_changes(top: Path, path: str) -> bool:
+    return bool(ask(top, "status", "--porcelain", "--", f":(literal){path}"))
+
+
+def edited_files(top: Path, folders: list[str]) -> list[str]:
+    """The files in those folders that are modified or new."""
+    paths = [f":(literal){folder}" for folder in folders]
+    modified = ask(top, "diff", "HEAD", "--name-only", "--diff-filter=M", "-z", "--", *paths)
+    new = ask(top, "ls-files", "--others", "--exclude-standard", "-z", "--", *paths)
+    return [path for path in f"{modified or ''}\0{new or ''}".split("\0") if path]
+
+
+def task_names_in_use(top: Path, base: str, plans_dir: str) -> list[str]:
+    """Those of the task branches, here and on any remote, and of the folders that `base` has."""
+    patterns = (f"refs/heads/{BRANCH_PREFIX}", f"refs/remotes/*/{BRANCH_PREFIX}*")
+    refs = ask(top, "for-each-ref", "--format=%(refname)", *patterns)
+    merged = ask(top, "ls-tree", "--name-only", f"{base}:{plans_dir}")
+    return [line.rpartition("/")[2] for line in f"{refs or ''}\n{merged or ''}".split("\n")]
 
 
 def with_upstream(folder: Path, branch: str) -> list[str]:
@@ -81,7 +139,7 @@ def detect_base(folder: Path) -> str:
     """The trunk: the remote's default branch, unless another trunk has left it behind."""
     refs = ask(folder, "for-each-ref", "--sort=-committerdate", "--format=%(refname:lstrip=2)", "refs/heads")
     local = [name for name in (refs or "").splitlines() if not name.startswith(BRANCH_PREFIX)]
-    current = ask(folder, "symbolic-ref", "--short", "HEAD")
+    current = current_branch(folder)
     default = ask(folder, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
     trunks: list[str] = [
         name for name in ("main", "master", "trunk", "develop", "dev", "development") if name in local

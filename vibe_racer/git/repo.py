@@ -1,21 +1,21 @@
-"""One working tree, and the way in which we run git there."""
+"""One working tree, and the way in which we run git there. Only this package runs git commands."""
 
 import os
 import signal
 import subprocess
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
 from git.cmd import Git
 
 from vibe_racer.errors import Halt
+from vibe_racer.git import settings
 
-# An agent can edit hooks and would then run outside the sandbox; laps.hooks runs them inside it.
-_SAFE = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "core.quotePath=false", "gc.auto=0")
-_OPTIONS = [part for setting in (*_SAFE, "maintenance.auto=false") for part in ("-c", setting)]
 _LOCK_WAIT_SECONDS = 3
+_LOCK_MESSAGE = ".lock': File exists"
 PLAIN_DIFF = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
 
 
@@ -27,19 +27,28 @@ def literal(path: str) -> str:
     return f":(literal){path}"
 
 
+def nul_separated(entries: Iterable[str]) -> bytes:
+    return os.fsencode("".join(f"{entry}\0" for entry in entries))
+
+
 class Repo:
-    def __init__(self, top: Path, index: Path | None = None, excludes: Path | None = None) -> None:
-        self.top, self.excludes = top, excludes
-        self._options = [*_OPTIONS, *(["-c", f"core.excludesFile={excludes}"] if excludes else [])]
+    """The user's own checkout."""
+
+    def __init__(self, top: Path) -> None:
+        self.top = top
+        self.env = {
+            "PATH": settings.trusted_search_path(),
+            "GIT_TERMINAL_PROMPT": "0",
+            "GIT_OPTIONAL_LOCKS": "0",
+        }
+        self._overrides = dict(settings.ALWAYS)
         self._git = Git(top)
-        self.env = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0"}
-        if index:
-            self.env["GIT_INDEX_FILE"] = str(index)
 
     def _start(self, arguments: tuple[str, ...]) -> Git.AutoInterrupt:
+        options = [part for key, value in self._overrides.items() for part in ("-c", f"{key}={value}")]
         # In a session of its own, Ctrl-C cannot cut git short, and nothing can wait on the terminal.
         process: Git.AutoInterrupt = self._git.execute(
-            ["git", *self._options, *arguments],
+            ["git", *options, *arguments],
             as_process=True,
             istream=subprocess.PIPE,
             env=self.env,
@@ -47,7 +56,8 @@ class Repo:
         )
         return process
 
-    def raw(self, *arguments: str, stdin: bytes = b"", seconds: float = 900) -> bytes:
+    def raw(self, *arguments: str, stdin: bytes = b"", seconds: float = 900, or_code: int = 0) -> bytes:
+        """git's output. An exit code other than 0 and `or_code` raises; a lock is waited for a little."""
         patience = time.monotonic() + _LOCK_WAIT_SECONDS
         while True:
             process = self._start(arguments)
@@ -56,22 +66,22 @@ class Repo:
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGTERM)
                 raise GitError(f"`git {arguments[0]}` gave no answer within {seconds:g} s.") from None
-            if process.returncode == 0:
+            if process.returncode in (0, or_code):
                 return bytes(output)
             said = os.fsdecode(errors or output).strip()
-            if ".lock': File exists" not in said:
+            if _LOCK_MESSAGE not in said:
                 raise GitError(f"`git {arguments[0]}` failed in {self.top}:\n{said}")
             if time.monotonic() > patience:
-                lock = said.partition(".lock': File exists")[0].rpartition("'")[2] + ".lock"
+                lock = said.partition(_LOCK_MESSAGE)[0].rpartition("'")[2] + ".lock"
                 raise GitError(f"A git lock is in the way. If no git command is running, delete {lock}")
             time.sleep(0.1)
 
     def run(self, *arguments: str, stdin: bytes = b"", seconds: float = 900) -> str:
         return os.fsdecode(self.raw(*arguments, stdin=stdin, seconds=seconds)).rstrip("\n")
 
-    def names(self, *arguments: str) -> list[str]:
+    def names(self, *arguments: str, stdin: bytes = b"") -> list[str]:
         """The output of a command that was given -z."""
-        return [name for name in self.run(*arguments).split("\0") if name]
+        return [name for name in self.run(*arguments, stdin=stdin).split("\0") if name]
 
     def stream(self, *arguments: str) -> Iterator[bytes]:
         process = self._start(arguments)
@@ -88,17 +98,30 @@ class Repo:
         return True
 
     @cached_property
-    def git_dir(self) -> Path:
-        return Path(self.run("rev-parse", "--absolute-git-dir"))
+    def config(self) -> dict[str, str]:
+        """Every setting, with section and name in lower case."""
+        pairs = (entry.partition("\n") for entry in self.names("config", "--list", "-z"))
+        return {key: value if has_value else "true" for key, has_value, value in pairs}
 
     @property
     def head(self) -> str:
         return self.run("rev-parse", "HEAD")
 
-    def submodules(self) -> dict[str, str]:
-        """Each submodule's name, by its path."""
-        query = ("config", "-z", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-        if not (self.top / ".gitmodules").is_file() or not self.succeeds(*query):
-            return {}
-        pairs = (entry.partition("\n") for entry in self.names(*query))
-        return {path: key.removeprefix("submodule.").removesuffix(".path") for key, _, path in pairs}
+
+class LinkedRepo(Repo):
+    """A linked worktree of ours. An agent can write it, so git is told where its own folder is."""
+
+    def __init__(self, top: Path, git_dir: Path, checkout: Path, excludes: Path | None = None) -> None:
+        super().__init__(top)
+        self.git_dir = git_dir
+        self.checkout = checkout
+        self.env |= {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(top)}
+        self._overrides |= settings.anchored(self.config, checkout)
+        if excludes:
+            self._overrides["core.excludesFile"] = str(excludes)
+
+    def with_index(self, index: Path) -> "LinkedRepo":
+        """The same worktree, through an index of our own."""
+        other = copy(self)
+        other.env = self.env | {"GIT_INDEX_FILE": str(index)}
+        return other

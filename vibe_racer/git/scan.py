@@ -12,7 +12,7 @@ from pathlib import Path
 
 from vibe_racer import secrets
 from vibe_racer.errors import Halt
-from vibe_racer.git.repo import PLAIN_DIFF, Repo
+from vibe_racer.git.repo import PLAIN_DIFF, LinkedRepo
 
 
 @dataclass(frozen=True)
@@ -42,30 +42,30 @@ def leaks_in(diff: Iterable[bytes]) -> Iterator[Leak]:
             number += 1
 
 
-def _gitleaks(repo: Repo) -> list[Leak]:
+def _gitleaks(repo: LinkedRepo) -> list[Leak]:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         command = ["gitleaks", "protect", "--staged", "--redact", "--exit-code=0", f"--report-path={report}"]
-        result = subprocess.run(
-            command, cwd=repo.top, env=os.environ | repo.env, capture_output=True, timeout=600
-        )
+        # From the user's checkout, since gitleaks and git take rules and helpers from where they start.
+        env = os.environ | repo.env | {"GIT_WORK_TREE": str(repo.checkout)}
+        result = subprocess.run(command, cwd=repo.checkout, env=env, capture_output=True, timeout=600)
         if result.returncode or not report.exists():
             raise Halt(f"gitleaks failed, so nothing was committed:\n{os.fsdecode(result.stderr)[-2000:]}")
         return [Leak(f["File"], f["StartLine"], f["RuleID"]) for f in json.loads(report.read_bytes())]
 
 
-def _is_allowed(repo: Repo, path: str, line: int | None = None) -> bool:
+def _is_allowed(repo: LinkedRepo, path: str, line: int | None = None) -> bool:
     lines = repo.raw("cat-file", "blob", f":0:{path}").split(b"\n")
     return any(secrets.ALLOW_MARKER.encode() in text for text in (lines[line - 1 : line] if line else lines))
 
 
-def scan_staged(repo: Repo) -> list[Leak]:
+def scan_staged(repo: LinkedRepo) -> list[Leak]:
     added = repo.names("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z")
     named = [path for path in added if secrets.is_secret_file(path) and not _is_allowed(repo, path)]
     leaks = [Leak(path, 1, "the name of a secret file") for path in named]
     leaks += leaks_in(
         repo.stream("diff", "--cached", "--text", "--unified=0", "--inter-hunk-context=0", "-M", *PLAIN_DIFF)
     )
-    if not leaks and shutil.which("gitleaks"):
+    if not leaks and shutil.which("gitleaks", path=repo.env["PATH"]):
         leaks = [leak for leak in _gitleaks(repo) if not _is_allowed(repo, leak.path, leak.line)]
     return leaks

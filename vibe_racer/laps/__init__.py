@@ -1,1 +1,1 @@
-"""One runner for each kind of stage, and what they share. Nothing here knows of Prefect."""
+"""One runner for each kind of step. Each does its work, and returns an outcome for the engine to apply."""

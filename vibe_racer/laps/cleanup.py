@@ -1,79 +1,94 @@
-"""The last lap of `race`: a cleanup that must pass the checks, then the operator's release checklist."""
+"""A cleanup that must pass the checks, and then the operator's release checklist."""
 
-from vibe_racer.circuits import execution
-from vibe_racer.circuits.execution import MAX_PASSES, Attempt
-from vibe_racer.circuits.schema import Step
+from vibe_racer.checks.report import Report
+from vibe_racer.circuits.execution import Attempt
+from vibe_racer.circuits.steps import PLAYBOOK, CleanupStep, QaStep
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import briefing, checks, conversation, transitions
-from vibe_racer.laps.conversation import Talk
-from vibe_racer.laps.documents import is_written, with_operator_edits
-from vibe_racer.laps.oversight import Terms
-from vibe_racer.laps.run import NeedsOperator, Run
-from vibe_racer.tasks import brief
-from vibe_racer.tasks.task import PLAYBOOK
+from vibe_racer.laps import repair, writing
+from vibe_racer.laps.context import Context
+from vibe_racer.laps.outcomes import Advance, Fail, Outcome, Pause, SendBack
+from vibe_racer.sessions.assignment import Assignment
+from vibe_racer.tasks import brief, transitions
+from vibe_racer.tasks.task import Task
+from vibe_racer.tasks.work_records import AllowedChanges
 
-_QA = "05_qa.md"
+_ROW = "cleanup"
 
 
-def _clean(run: Run, step: Step) -> None:
-    task, state = run.task, run.task.state
-    attempt = state.attempt = state.attempt or Attempt(row="cleanup")
+def _reading(task: Task, step: CleanupStep) -> tuple[list[str], list[str]]:
+    """The documents that stay the same through the race, and the playbook and reports."""
+    reports = [name for other in task.circuit.of_kind(QaStep) for name in other.files]
+    recent = [PLAYBOOK, *reports]
+    return [name for name in task.circuit.inputs_of(step) if name not in recent], recent
+
+
+def _give_up(context: Context, report: Report) -> Pause:
+    why = f"The checks still fail after pass {context.pass_limit} at the cleanup."
+    return Pause("checks", report.notice(_ROW, why, ["Fix what the output shows."]))
+
+
+def _clean(context: Context, step: CleanupStep) -> Outcome:
+    task = context.task
+    briefing = context.briefing
+    task.apply(transitions.attempting, task.state.progress.attempt or Attempt(row=_ROW))
+    specifications, recent = _reading(task, step)
+    given = context.sessions.as_they_are([*specifications, *recent])
     prompt = briefing.prompt(
-        run,
         "cleanup",
         "cleanup",
-        briefing.documents(task, [PLAYBOOK, _QA]),
-        changed=brief.changed_files(run.scope().paths, str),
-        failure=checks.report(checks.blocking(checks.last(run))) if attempt.failed_passes else "",
+        briefing.documents(recent),
+        instructions=step.instructions.strip(),
+        changed=brief.changed_files(context.worktree.scope().paths, str),
+        failure=repair.failure_to_repair(context),
+        findings=task.state.review.findings if task.state.review.sent_back_by else [],
     )
-    system = briefing.system(task, step.seat, step.inputs or [], shell=True)
-    talk = Talk("cleanup", briefing.lap_of(step), step.seat, Rights("code", shell=True), system, prompt)
-    conversation.session(run, talk, Terms("any", []))
-    results = checks.verify(run)
-    if failing := checks.blocking(results):
-        state.attempt = execution.after_failed_checks(attempt)
-        task.record(f"cleanup: {failing[0].headline}")
-    else:
-        state.attempt, state.cleaned = None, True
-        task.record(f"cleanup: done, {'checked' if results else 'not verified'}")
-    task.save()
+    system = briefing.system(step.seat, specifications, shell=True)
+    assignment = Assignment(
+        "cleanup", step.lap_name, step.seat, Rights("code", shell=True), system, prompt, given
+    )
+    context.sessions.ask(assignment, AllowedChanges([], may_edit="its_own"))
+    checked = repair.check_work(context, step, _ROW, step.name, lambda report: _give_up(context, report))
+    if isinstance(checked, SendBack):
+        return checked
+    task.apply(transitions.cleaned, True)
+    task.apply(transitions.sent_back_by, None)
+    task.note(f"cleanup: done, {checked.summary}")
+    return Advance(to=step.name)
 
 
-def _decide(run: Run, step: Step) -> None:
-    task, (file,) = run.task, step.outputs
+def _write_checklist(context: Context, step: CleanupStep) -> Outcome:
+    task = context.task
+    briefing = context.briefing
+    (file,) = step.outputs
+    specifications, recent = _reading(task, step)
+    given = context.sessions.as_they_are([*specifications, *recent])
     prompt = briefing.prompt(
-        run,
         "decision",
         "decision checklist",
-        briefing.documents(task, [PLAYBOOK, _QA, *([file] if task.state.revising else [])]),
+        briefing.documents([*recent, file]),
+        file=file,
         branch=task.branch,
-        changed=brief.changed_files(run.scope().paths, str),
-        results="\n".join(f"- {line}" for line in brief.validation(task)),
+        changed=brief.changed_files(context.worktree.scope().paths, str),
+        results="\n".join(f"- {line}" for line in (*brief.validation(task), *task.state.evidence.proof)),
     )
-    system = briefing.system(task, "release_manager", step.inputs or [], shell=False)
-    talk = Talk(
-        "decision checklist", briefing.lap_of(step), "release_manager", Rights("plan"), system, prompt
-    )
-    outcome, _ = conversation.session(run, talk, Terms("none", step.outputs, shell=False))
-    if not is_written(task, file):
-        raise conversation.wrote_nothing(outcome, [file])
-    task.state.cleaned = False
-    task.record(f"decision checklist: wrote {file}")
-    transitions.move(run, task.circuit.after(step.name), step.label, with_operator_edits(task, [file]))
+    seat = "release_manager"
+    system = briefing.system(seat, specifications, shell=False)
+    assignment = Assignment("decision checklist", step.lap_name, seat, Rights("plan"), system, prompt, given)
+    answer = context.sessions.ask(assignment, AllowedChanges(step.outputs))
+    if not writing.is_written(task.read(file)):
+        return Fail(answer.why_unwritten([file]))
+    documents = writing.with_operator_edits(task, [file])
+    task.apply(transitions.cleaned, False)
+    task.apply(transitions.wishes_met)
+    task.note(f"decision checklist: wrote {file}")
+    return Advance(step.label, documents)
 
 
-def run_lap(run: Run, step: Step) -> None:
-    state = run.task.state
-    if state.cleaned or state.revising:
-        return run.lap("decision checklist", lambda: _decide(run, step))
-    if state.attempt and state.attempt.failed_passes >= MAX_PASSES:
-        why = f"The checks still fail after {MAX_PASSES} passes at the cleanup."
-        raise NeedsOperator(
-            "checks", checks.pause_for(checks.last(run), "cleanup", why, ["Fix what the output shows."])
-        )
-    conversation.get_ready(run, shell=True)
-    checks.require_baseline(run, "cleanup")
-    return run.lap(
-        "cleanup: repair" if state.attempt and state.attempt.failed_passes else "cleanup",
-        lambda: _clean(run, step),
-    )
+def run(context: Context, step: CleanupStep) -> Outcome:
+    state = context.task.state
+    if state.progress.cleaned or state.wishes.revising:
+        return context.log.lap("decision checklist", lambda: _write_checklist(context, step))
+    context.sessions.get_ready(shell=True)
+    context.verifier.require_baseline(_ROW)
+    name = "cleanup: repair" if repair.failure_to_repair(context) else "cleanup"
+    return context.log.lap(name, lambda: _clean(context, step))

@@ -1,91 +1,114 @@
-"""The four reviews of `race`. Each advances on the files that it wrote, or asks follow-up questions."""
+"""A lap that writes documents. It advances on the files that it wrote, or asks follow-up questions."""
 
-from vibe_racer.circuits.schema import Step
-from vibe_racer.documents import markers, questions
+from vibe_racer.circuits.steps import PLAN, PLAYBOOK, DocumentsStep, PitStop
+from vibe_racer.documents import questions
 from vibe_racer.documents.scan import scan
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import briefing, conversation, transitions
-from vibe_racer.laps.conversation import Talk
-from vibe_racer.laps.oversight import Terms
-from vibe_racer.laps.run import Run
+from vibe_racer.laps import writing
+from vibe_racer.laps.context import Context
+from vibe_racer.laps.outcomes import Advance, Fail, Outcome
+from vibe_racer.sessions.assignment import Answer, Assignment
+from vibe_racer.tasks import transitions
 from vibe_racer.tasks.task import Task
-from vibe_racer.text import quoted
+from vibe_racer.tasks.work_records import AllowedChanges
 
 
-def is_written(task: Task, name: str) -> bool:
-    return bool(markers.without_completion(task.read(name)).strip())
+def _questions_stop(task: Task, step: DocumentsStep) -> PitStop | None:
+    """The pit stop just before the lap, if the operator answered questions there."""
+    before = task.circuit.earlier(step.name)[-1]
+    return before if isinstance(before, PitStop) and before.expects == "answers" else None
 
 
-def with_operator_edits(task: Task, names: list[str]) -> dict[str, str]:
-    """The documents, each with any line of the operator's that a rework dropped set out below."""
-    documents = {name: task.read(name) for name in names}
-    for name, lines in task.recall("edits").items() if task.state.revising else []:
-        if name in documents and (lost := [line for line in lines if line not in documents[name]]):
-            section = "## Your edits that the rework left out\n\n" + quoted("\n".join(lost))
-            documents[name] = markers.before_completion(documents[name], section)
-    return documents
+def _count_questions(task: Task, stop: PitStop) -> int:
+    return len(questions.answers(scan(task.read(stop.file))))
 
 
-def _asked_more(task: Task, stop: Step) -> bool:
-    return stop.expects == "answers" and len(questions.answers(scan(task.read(stop.file)))) > (
-        task.state.asked or 0
-    )
+def _rounds(task: Task, step: DocumentsStep, stop: PitStop) -> int:
+    return max(task.state.progress.rounds.get(step.name, 0), questions.rounds(task.read(stop.file)))
 
 
-def _follow_up(run: Run, step: Step, stop: Step) -> None:
-    state = run.task.state
-    state.rounds[step.name] = max(
-        state.rounds.get(step.name, 0) + 1, questions.rounds(run.task.read(stop.file))
-    )
-    run.task.record(
-        f"{step.label}: follow-up questions, round {state.rounds[step.name]} of {questions.MAX_ROUNDS}"
-    )
-    transitions.move(run, stop.name, step.label)
+def _asked_more(task: Task, stop: PitStop) -> bool:
+    return _count_questions(task, stop) > (task.state.progress.asked or 0)
 
 
-def _review(run: Run, step: Step, stop: Step) -> None:
-    task, state = run.task, run.task.state
-    shortcut = task.circuit.step(step.shortcut) if step.shortcut else None
-    allowed = [*step.outputs, *([shortcut.file] if shortcut else [])]
-    rounds = max(state.rounds.get(step.name, 0), questions.rounds(task.read(stop.file)))
-    reworked = briefing.documents(task, allowed if state.revising else [])
-    talk = Talk(
+def _follow_up(task: Task, step: DocumentsStep, stop: PitStop) -> Outcome:
+    rounds = max(task.state.progress.rounds.get(step.name, 0) + 1, questions.rounds(task.read(stop.file)))
+    task.apply(transitions.followed_up, step.name, rounds)
+    task.apply(transitions.wishes_met)
+    task.note(f"{step.label}: follow-up questions, round {rounds} of {questions.MAX_ROUNDS}")
+    return Advance(step.label, to=stop.name)
+
+
+def _ask(context: Context, step: DocumentsStep, stop: PitStop | None, own: list[str]) -> Answer:
+    task = context.task
+    briefing = context.briefing
+    inputs = task.circuit.inputs_of(step)
+    is_rework = task.state.wishes.revising or bool(task.state.review.sent_back_by)
+    rounds = _rounds(task, step, stop) if stop else None
+    given = context.sessions.as_they_are(inputs)
+    prompt = briefing.prompt(
+        step.prompt or "documents",
         step.label,
-        briefing.lap_of(step),
-        step.seat,
-        Rights("plan"),
-        briefing.system(task, step.seat, step.inputs or [], shell=False),
-        briefing.prompt(
-            run, briefing.lap_of(step), step.label, reworked, rounds=rounds, trivial=state.trivial
-        ),
+        briefing.documents(own if is_rework else []),
+        instructions=step.instructions.strip(),
+        rounds=rounds,
+        trivial=task.state.progress.trivial,
+        outputs=step.outputs,
+        question_files=[other.file for other in task.circuit.of_kind(PitStop) if other.expects == "answers"],
+        answered=stop.file if stop else None,
+        playbook=PLAYBOOK,
+        plan=PLAN,
+        findings=task.state.review.findings if task.state.review.sent_back_by else [],
     )
-    may_ask = stop.expects == "answers" and rounds < questions.MAX_ROUNDS
-    terms = Terms("none", allowed, shell=False, questions=stop.file, frozen=[] if may_ask else [stop.file])
-    outcome, watch = conversation.session(run, talk, terms)
-    missing = [name for name in step.outputs if not is_written(task, name)]
-    following, written = task.circuit.after(step.name), step.outputs
-    if shortcut and is_written(task, shortcut.file) and (missing or state.trivial):
-        state.trivial, following, written = True, shortcut.name, [shortcut.file]
-    elif missing and _asked_more(task, stop):
-        return _follow_up(run, step, stop)
+    system = briefing.system(step.seat, inputs, shell=False)
+    assignment = Assignment(step.label, step.lap_name, step.seat, Rights("plan"), system, prompt, given)
+    may_ask = stop is not None and (rounds or 0) < questions.MAX_ROUNDS
+    # What the operator ticked at the stop before is theirs, but for follow-up questions.
+    before = task.circuit.earlier(step.name)[-1]
+    frozen = [
+        name for name in before.documents if isinstance(before, PitStop) and not may_ask and name not in own
+    ]
+    allowed = AllowedChanges(own, questions=stop.file if stop else None, frozen=frozen)
+    return context.sessions.ask(assignment, allowed)
+
+
+def _write(context: Context, step: DocumentsStep, stop: PitStop | None) -> Outcome:
+    task = context.task
+    shortcut = task.circuit.step(step.shortcut).documents if step.shortcut else []
+    own = [*step.outputs, *shortcut]
+    as_they_were = context.sessions.as_they_are(own)
+    answer = _ask(context, step, stop, own)
+    missing = [name for name in step.outputs if not writing.is_written(task.read(name))]
+    took_shortcut = any(writing.is_written(task.read(name)) for name in shortcut)
+    written = step.outputs
+    following = None
+    if took_shortcut and (missing or task.state.progress.trivial):
+        task.apply(transitions.found_trivial)
+        written = shortcut
+        following = step.shortcut
+    elif missing and stop and _asked_more(task, stop):
+        return _follow_up(task, step, stop)
     elif missing:
-        raise conversation.wrote_nothing(outcome, missing)
-    if state.revising and not watch.changed:
-        run.say("warning", "The revision changed nothing.")
+        return Fail(answer.why_unwritten(missing))
+    is_revision = task.state.wishes.revising
+    if is_revision and as_they_were == context.sessions.as_they_are(own):
+        context.log.say("warning", "The revision changed nothing.")
     documents = {
-        name: transitions.all_pending(task, name, text)
-        for name, text in with_operator_edits(task, written).items()
+        name: writing.before_any_milestone(task, name, text)
+        for name, text in writing.with_operator_edits(task, written).items()
     }
-    task.record(f"{step.label}: {'revised' if state.revising else 'wrote'} {', '.join(written)}")
-    return transitions.move(run, following, step.label, documents)
+    task.note(f"{step.label}: {'revised' if is_revision else 'wrote'} {', '.join(written)}")
+    task.apply(transitions.questions_seen, None)
+    task.apply(transitions.sent_back_by, None)
+    task.apply(transitions.wishes_met)
+    return Advance(step.label, documents, to=following)
 
 
-def run_lap(run: Run, step: Step) -> None:
-    task = run.task
-    stop = task.circuit.step(task.circuit.before(step.name) or "")
-    if task.state.asked is None:
-        task.state.asked = len(questions.answers(scan(task.read(stop.file))))
-    if _asked_more(task, stop) and not all(map(task.has, step.outputs)):  # by a session that was cut short
-        _follow_up(run, step, stop)
-    else:
-        run.lap(step.label, lambda: _review(run, step, stop))
+def run(context: Context, step: DocumentsStep) -> Outcome:
+    task = context.task
+    stop = _questions_stop(task, step)
+    if stop and task.state.progress.asked is None:
+        task.apply(transitions.questions_seen, _count_questions(task, stop))
+    if stop and _asked_more(task, stop) and not all(map(task.has, step.outputs)):
+        return _follow_up(task, step, stop)  # asked by a session that was cut short
+    return context.log.lap(step.label, lambda: _write(context, step, stop))

@@ -1,160 +1,174 @@
 """The execution lap: one session for each milestone, and the pipeline's own checks after each."""
 
+from dataclasses import replace
+
 from vibe_racer.circuits import execution
 from vibe_racer.circuits.execution import Attempt
-from vibe_racer.circuits.schema import Step
+from vibe_racer.circuits.steps import PLAN, PLAYBOOK, MilestonesStep
 from vibe_racer.documents import pause
 from vibe_racer.documents.gates import read_gate
-from vibe_racer.documents.scan import scan
 from vibe_racer.documents.table import Row, Table, read_table
 from vibe_racer.errors import Problem
-from vibe_racer.git.repo import GitError
+from vibe_racer.git import history
+from vibe_racer.git.repo import GitError, Repo
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import briefing, checks, commit, conversation, milestone_pauses, transitions
-from vibe_racer.laps.conversation import Talk
-from vibe_racer.laps.oversight import Terms
-from vibe_racer.laps.run import Run
-from vibe_racer.tasks.task import PLAN, PLAYBOOK, Task
+from vibe_racer.laps import milestone_pauses, repair, replan
+from vibe_racer.laps.context import Context
+from vibe_racer.laps.outcomes import Advance, Outcome, SendBack
+from vibe_racer.sessions.assignment import Assignment
+from vibe_racer.tasks import transitions
+from vibe_racer.tasks.task import Task
+from vibe_racer.tasks.work_records import AllowedChanges, LastSession
 from vibe_racer.text import one_line, quoted
 
-_FETCH_SECONDS = 30
+_PAUSES = {
+    "gate": milestone_pauses.gate,
+    "declared": milestone_pauses.declared,
+    "stalled": milestone_pauses.stalled,
+    "backstop": milestone_pauses.backstop,
+}
 
 
 def _table(task: Task) -> Table:
     return read_table(task.read(PLAYBOOK), task.shown(PLAYBOOK))
 
 
-def _gates_before(table: Table, row: Row) -> list[Row]:
-    earlier = table.rows[: table.rows.index(row)]
-    return execution.trailing_operator_rows(earlier)
-
-
-def _fetch(run: Run) -> str:
+def _fetch(context: Context) -> str:
     """The sandbox has no credentials, so the pipeline refreshes the refs that a gate's check reads."""
     try:
-        run.repo.run("fetch", "--quiet", seconds=_FETCH_SECONDS)
+        history.fetch(Repo(context.task.project.top))
     except GitError as error:
-        run.say("warning", one_line(str(error)))
+        context.log.say("warning", one_line(str(error)))
         return "The pipeline's `git fetch` failed, so the remote refs may be stale."
     return "The pipeline has just run `git fetch`."
 
 
-def _talk(run: Run, step: Step, table: Table, row: Row, attempt: Attempt) -> Talk:
-    task, last = run.task, run.task.recall("last_session")
-    gates = [] if attempt.failed_passes else _gates_before(table, row)
-    resumed = (task.state.resumed_at or "").casefold() == row.key
-    name = f"milestone {row.label}"
+def _assignment(
+    context: Context, step: MilestonesStep, table: Table, row: Row, attempt: Attempt
+) -> Assignment:
+    task = context.task
+    briefing = context.briefing
+    specifications = [name for name in task.circuit.inputs_of(step) if name != PLAYBOOK]
+    given = context.sessions.as_they_are([*specifications, PLAYBOOK])
+    gates = []
+    if not attempt.failed_passes:
+        gates = execution.trailing_operator_rows(table.rows[: table.rows.index(row)])
+    last = task.records.load(LastSession) or LastSession()
     prompt = briefing.prompt(
-        run,
         "execute",
-        name,
-        briefing.documents(task, [PLAYBOOK]),
+        f"milestone {row.label}",
+        briefing.documents([PLAYBOOK]),
+        instructions=step.instructions.strip(),
         row=row,
+        plan=PLAN if task.has(PLAN) else PLAYBOOK,
         gates=[(gate.label, read_gate(task.read(PLAN), gate.id).verification) for gate in gates],
-        fetched=_fetch(run) if gates else "",
-        resumed=resumed,
-        said=quoted(last["said"][-4000:]) if attempt.stalls and last.get("said") else "",
-        failure=checks.report(checks.blocking(checks.last(run))) if attempt.failed_passes else "",
+        fetched=_fetch(context) if gates else "",
+        resumed=(task.state.progress.resumed_at or "").casefold() == row.key,
+        said=quoted(last.said[-4000:]) if attempt.stalls and last.said else "",
+        failure=repair.failure_to_repair(context),
+        findings=task.state.review.findings if task.state.review.sent_back_by else [],
     )
-    system = briefing.system(task, step.seat, step.inputs or [], shell=True)
-    return Talk(row.id, briefing.lap_of(step), step.seat, Rights("code", shell=True), system, prompt)
+    system = briefing.system(step.seat, specifications, shell=True)
+    return Assignment(row.id, step.lap_name, step.seat, Rights("code", shell=True), system, prompt, given)
 
 
-def _work(run: Run, step: Step, table: Table, row: Row) -> None:
-    task, state = run.task, run.task.state
-    if not state.attempt or state.attempt.row.casefold() != row.key:
-        state.attempt = Attempt(row=row.id)
-    attempt = state.attempt
-    attempt.blocks = len(pause.headings(table.document))
-    outcome, watch = conversation.session(
-        run, _talk(run, step, table, row, attempt), Terms("any", [], row=row.id)
-    )
-    changed = [path for path in watch.changed if not path.startswith(f"{task.plan_dir}/")]
-    task.keep(
-        "last_session",
-        said=outcome.text,
-        changed=changed[:20],
-        failure=outcome.failure,
-        remedies=outcome.remedies,
-    )
-    now = _table(task).find(row.id)
-    if now and now.status == "done":
-        _verify(run, now)
-    elif not now or now.status != "needs_operator":
-        state.attempt = execution.after_unfinished(attempt)
-        task.record(f"{row.label}: the session ended with the row still open")
-        task.save()
-
-
-def _verify(run: Run, row: Row) -> None:
-    task, state = run.task, run.task.state
-    assert state.attempt is not None
-    results = checks.verify(run)
-    if failing := checks.blocking(results):
-        state.attempt = execution.after_failed_checks(state.attempt)
-        task.record(f"{row.label}: reopened, since {failing[0].headline}")
-        table = _table(task)
-        task.transact({PLAYBOOK: table.with_status(table.find(row.id) or row, "in_progress")})
-        return
-    state.attempt = state.resumed_at = state.note = None
-    passed = "not verified" if not results else "no new check fails" if state.tolerated else "the checks pass"
-    task.record(f"{row.label}: done, {passed}")
-    commit.conclude(run, row.id)
-    rows = _table(task).rows
-    run.say(
-        "summary", f"{row.id} is done: {sum(r.status == 'done' for r in rows)} of {len(rows)} milestones."
-    )
-
-
-def _replan(run: Run, step: Step) -> None:
-    """Turn the operator's feedback on the QA report into new milestones."""
-    task = run.task
-    report = task.circuit.step(task.circuit.after(step.name)).outputs
-    attached = briefing.documents(task, [PLAYBOOK, *report])
-    prompt = briefing.prompt(run, "replan", "new milestones", attached, revising=False)
-    system = briefing.system(task, step.seat, step.inputs or [], shell=False)
-    talk = Talk("new milestones", "plan", step.seat, Rights("plan"), system, prompt)
-    outcome, _ = conversation.session(run, talk, Terms("none", [], shell=False))
-    if not (added := [row.id for row in _table(task).rows if row.status != "done" and not row.operator]):
-        raise Problem(f"The session added no milestone to {PLAYBOOK}. It said: {one_line(outcome.text)}")
-    task.record(f"feedback on the QA report became {', '.join(added)}")
-    task.keep("sent_back", note=task.state.note or "", report="\n\n".join(map(task.read, report)))
-    transitions.move(run, step.name, "new milestones", dict.fromkeys(report))
-
-
-def _finish(run: Run, step: Step, table: Table) -> None:
-    if left := [row.label for row in table.rows if row.status != "done"]:
-        run.say("info", f"Left for you, after the race: {', '.join(left)}.")
-    run.task.state.attempt = run.task.state.resumed_at = None
-    run.task.record("execution complete")
-    transitions.move(run, run.task.circuit.after(step.name), "execution complete")
-
-
-def run_lap(run: Run, step: Step) -> None:
-    """One move. The engine comes back for the next, so each starts from the table as it then is."""
-    task, state = run.task, run.task.state
-    if state.revising:
-        return run.lap("new milestones", lambda: _replan(run, step))
+def _work(context: Context, step: MilestonesStep, table: Table, row: Row) -> Outcome:
+    task = context.task
+    attempt = task.state.progress.attempt
+    if not attempt or attempt.row.casefold() != row.key:
+        attempt = Attempt(row=row.id)
+    attempt = replace(attempt, blocks=len(pause.headings(table.document)))
+    task.apply(transitions.attempting, attempt)
+    allowed = AllowedChanges([], row=row.id, may_edit="its_own")
+    answer = context.sessions.ask(_assignment(context, step, table, row, attempt), allowed)
+    task.records.save(LastSession(answer.result.text, answer.result.failure, answer.result.remedies))
+    if answer.doubts:
+        return milestone_pauses.in_doubt(row, answer.doubts)
     table = _table(task)
-    run.show("milestones", table.markdown)
-    run.show_progress(sum(row.status == "done" for row in table.rows) / len(table.rows))
-    if run.sessions_left is None:
-        run.sessions_left = (
-            execution.session_limit(table.rows) if run.max_sessions is None else run.max_sessions
-        )
-    move = execution.next_move(table.rows, state.attempt, state.resumed_at, run.sessions_left)
-    if (row := move.row) is None:
-        return _finish(run, step, table)
-    if move.action == "verify":
-        return run.lap(f"{row.label}: checks", lambda: _verify(run, row))
-    if move.action not in ("work", "repair"):
-        agent_wrote_it = bool(
-            state.attempt and len(pause.headings(scan(task.read(PLAYBOOK)))) > state.attempt.blocks
-        )
-        return milestone_pauses.pause_at(run, table, row, move.action, agent_wrote_it)
-    conversation.get_ready(run, shell=True)
-    checks.require_baseline(run, row.id)
-    run.sessions_left -= move.action == "work"
-    return run.lap(
-        row.label + (": repair" if move.action == "repair" else ""), lambda: _work(run, step, table, row)
+    now = table.find(row.id)
+    if now and now.status == "done":
+        return _verify(context, step, now)
+    if now and now.status == "needs_operator":
+        return Advance(to=step.name)
+    task.note(f"{row.label}: the session ended with the row still open")
+    if now and attempt.failed_passes:  # a repair uses up a pass, and never counts as a stall
+        give_up = milestone_pauses.failing(context, table, now, context.verifier.last())
+        return SendBack(step.name, by=step.name, otherwise=give_up)
+    task.apply(transitions.stalled)
+    return Advance(to=step.name)
+
+
+def _verify(context: Context, step: MilestonesStep, row: Row) -> Outcome:
+    task = context.task
+
+    def as_it_is_now() -> tuple[Table, Row]:
+        """The operator may have edited the playbook while the checks ran."""
+        table = _table(task)
+        if (found := table.find(row.id)) is None:
+            raise Problem(f"{row.id} was deleted from {task.shown(PLAYBOOK)}, and its work fails the checks.")
+        return table, found
+
+    checked = repair.check_work(
+        context,
+        step,
+        row.label,
+        step.name,
+        lambda report: milestone_pauses.failing(context, *as_it_is_now(), report),
     )
+    if isinstance(checked, SendBack):
+        table, row = as_it_is_now()
+        return replace(checked, documents={PLAYBOOK: table.with_status(row, "in_progress")})
+    if context.sessions.has_news_for(row.id):
+        return Advance(to=step.name)
+    task.apply(transitions.resumed_at, None)
+    task.apply(transitions.sent_back_by, None)
+    task.apply(transitions.wishes_met)
+    task.note(f"{row.label}: done, {checked.summary}")
+    rows = _table(task).rows
+    done = sum(other.status == "done" for other in rows)
+    context.log.say("summary", f"{row.id} is done: {done} of {len(rows)} milestones.")
+    return Advance(row.id, to=step.name)
+
+
+def _finish(context: Context, step: MilestonesStep, table: Table) -> Outcome:
+    task = context.task
+    built = [row for row in table.rows if not row.operator]
+    if task.state.review.sent_back_by and built:  # a later step wants more, so the last milestone reopens
+        task.note(f"{built[-1].label}: reopened")
+        return Advance(documents={PLAYBOOK: table.with_status(built[-1], "in_progress")}, to=step.name)
+    if left := [row.label for row in table.rows if row.status != "done"]:
+        context.log.say("info", f"Left for you, after the race: {', '.join(left)}.")
+    task.apply(transitions.resumed_at, None)
+    task.apply(transitions.wishes_met)
+    task.note("execution complete")
+    return Advance("execution complete")
+
+
+def run(context: Context, step: MilestonesStep) -> Outcome:
+    """One move. The engine comes back for the next, so each starts from the table as it then is."""
+    task = context.task
+    log = context.log
+    if task.state.wishes.revising:
+        return log.lap("new milestones", lambda: replan.run(context, step))
+    table = _table(task)
+    log.show("milestones", table.markdown)
+    log.reporter.show_progress(sum(row.status == "done" for row in table.rows) / len(table.rows))
+    backstop = context.backstop
+    if backstop.left is None:
+        backstop.left = (
+            execution.session_limit(table.rows) if backstop.override is None else backstop.override
+        )
+    progress = task.state.progress
+    move = execution.next_move(table.rows, progress.attempt, progress.resumed_at, backstop.left)
+    if (row := move.row) is None:
+        return _finish(context, step, table)
+    if move.action in _PAUSES:
+        return _PAUSES[move.action](context, table, row)
+    if move.action == "verify" and not context.sessions.has_news_for(row.id):
+        return log.lap(f"{row.label}: checks", lambda: _verify(context, step, row))
+    context.sessions.get_ready(shell=True)
+    context.verifier.require_baseline(row.id)
+    if move.action == "work":
+        backstop.left -= 1
+    name = f"{row.label}: repair" if move.action == "repair" else row.label
+    return log.lap(name, lambda: _work(context, step, table, row))

@@ -1,57 +1,62 @@
 """One short turn that picks a task's circuit from its objective."""
 
 from contextlib import suppress
+from pathlib import Path
 
 from vibe_racer.circuits import catalog
-from vibe_racer.circuits.schema import OBJECTIVE, Step
+from vibe_racer.circuits.steps import PickStep, PitStop
 from vibe_racer.errors import Problem
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import briefing, commit, conversation
-from vibe_racer.laps.conversation import SessionFailed, Talk
-from vibe_racer.laps.oversight import Terms
-from vibe_racer.laps.run import Run
+from vibe_racer.laps.context import Context
+from vibe_racer.laps.outcomes import Advance, Outcome
+from vibe_racer.sessions.assignment import Assignment, SessionFailed
+from vibe_racer.tasks import transitions
+from vibe_racer.tasks.state import CircuitChoice
+from vibe_racer.tasks.work_records import AllowedChanges
 from vibe_racer.text import one_line
 
+_FALLBACK = "default"
 
-def _choices(run: Run) -> dict[str, str]:
-    root, choices = run.task.project.root, {}
-    for name in catalog.available(root).keys() - {"race"}:
+
+def _choices(root: Path) -> dict[str, str]:
+    """The circuits that reach a verdict with no pit stop and no further pick, with their descriptions."""
+    choices = {}
+    for name in sorted(catalog.available(root)):
         with suppress(Problem):  # `circuits` reports a broken file
-            choices[name] = catalog.named(root, name).description
-    return dict(sorted(choices.items()))
+            circuit = catalog.named(root, name)
+            if not any(isinstance(step, PitStop | PickStep) for step in circuit.steps):
+                choices[name] = circuit.description
+    return choices
 
 
-def _pick(run: Run) -> None:
-    task, state, choices = run.task, run.task.state, _choices(run)
+def _pick(context: Context, step: PickStep) -> Outcome:
+    task = context.task
+    root = task.project.root
+    choices = _choices(root)
     fields = {"circuit": {"type": "string", "enum": list(choices)}, "reason": {"type": "string"}}
     schema = {"type": "object", "properties": fields, "required": list(fields)}
-    prompt = briefing.prompt(
-        run, "pick", "pick a circuit", briefing.documents(task, [OBJECTIVE]), circuits=choices
+    attached = context.briefing.documents(task.circuit.inputs_of(step))
+    title = "pick a circuit"
+    prompt = context.briefing.prompt(
+        "pick", title, attached, circuits=choices, instructions=step.instructions.strip()
     )
-    talk = Talk(
-        "pick a circuit",
-        "pick",
-        None,
-        Rights("nothing"),
-        "",
-        prompt,
-        schema,
-        with_skills=False,
-        is_quick=True,
+    assignment = Assignment(
+        title, step.lap or "pick", None, Rights("nothing"), "", prompt, schema=schema, is_quick=True
     )
-    answer: dict[str, str] = {}
+    picked: dict[str, str] = {}
     with suppress(SessionFailed):
-        answer = conversation.session(run, talk, Terms("none", shell=False))[0].structured or {}
-    name, reason = answer.get("circuit", ""), one_line(answer.get("reason", ""))
+        picked = context.sessions.ask(assignment, AllowedChanges()).result.structured or {}
+    name = picked.get("circuit", "")
+    reason = one_line(picked.get("reason", ""))
     if name not in choices:
-        name, reason = "default", "the model did not pick one"
-    state.circuit_definition = catalog.pin(task.project.root, name)
-    state.circuit, state.circuit_reason = name, reason
-    state.stage = task.circuit.after("need_objective")
-    task.record(f"circuit {name}: {reason}")
-    run.say("info", f"Circuit: {name} ({reason})")
-    commit.conclude(run, "circuit")
+        name = _FALLBACK
+        reason = "the model did not pick one"
+    definition = catalog.pin(root, name) if name in choices else None
+    task.apply(transitions.on_circuit, CircuitChoice(name, reason, definition))
+    task.note(f"circuit {name}: {reason}")
+    context.log.say("info", f"Circuit: {name} ({reason})")
+    return Advance("circuit")
 
 
-def run_lap(run: Run, step: Step) -> None:
-    run.lap(step.label, lambda: _pick(run))
+def run(context: Context, step: PickStep) -> Outcome:
+    return context.log.lap(step.label, lambda: _pick(context, step))

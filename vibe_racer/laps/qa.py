@@ -1,59 +1,87 @@
-"""The QA lap: an independent report on exactly this task's changes, with the real results of the checks."""
+"""The QA lap: an independent report on exactly this task's changes, made in a clean checkout."""
 
 from vibe_racer import secrets
-from vibe_racer.circuits.schema import Step
+from vibe_racer.checks import prover
+from vibe_racer.circuits.steps import PLAYBOOK, QaStep
 from vibe_racer.documents import markers, questions
+from vibe_racer.documents.scan import scan
+from vibe_racer.git.scope import Scope
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import briefing, checks, conversation, transitions, weakening
-from vibe_racer.laps.conversation import Talk
-from vibe_racer.laps.documents import is_written
-from vibe_racer.laps.oversight import Terms
-from vibe_racer.laps.run import Run
+from vibe_racer.laps import repair, writing
+from vibe_racer.laps.context import Context
+from vibe_racer.laps.outcomes import Advance, Fail, Outcome, SendBack
+from vibe_racer.sessions.assignment import Answer, Assignment
+from vibe_racer.tasks import transitions
 from vibe_racer.tasks.stops import NOTHING_VERIFIED
-from vibe_racer.tasks.task import PLAYBOOK
-from vibe_racer.text import escaped, one_line
+from vibe_racer.tasks.work_records import EarlierReport
+from vibe_racer.text import one_line, quoted
 
 
-def _review(run: Run, step: Step) -> None:
-    task, (file,) = run.task, step.outputs
-    conversation.get_ready(run, shell=True)
-    results = checks.current(run)
-    diff = secrets.mask(run.scope().diff())
-    warnings = weakening.warnings(diff, run.settings.commands.checks)
+def _ask(context: Context, step: QaStep, scope: Scope, results: str) -> Answer:
+    task = context.task
+    briefing = context.briefing
+    (file,) = step.outputs
+    names = [*task.circuit.inputs_of(step), PLAYBOOK]
+    given = context.sessions.as_they_are(names)
+    # In the prompt, and not in the system prompt: the builder could reach these files.
     attached = [
-        *briefing.documents(task, [PLAYBOOK]),
-        briefing.generated(task, "task.diff", diff or "(empty)"),
+        *briefing.documents(names),
+        briefing.generated("task.diff", secrets.mask(scope.diff()) or "(empty)"),
     ]
-    if earlier := task.recall("sent_back"):
-        attached.append(briefing.generated(task, "the earlier QA report", earlier["report"]))
-    values = {"results": checks.report(results), "warnings": warnings, "earlier_note": earlier.get("note")}
-    talk = Talk(
+    earlier = task.records.load(EarlierReport)
+    if earlier:
+        attached.append(briefing.generated("the earlier QA report", earlier.report))
+    if task.state.wishes.revising:
+        attached += briefing.documents([file])
+    prompt = briefing.prompt(
+        "qa",
         step.label,
-        briefing.lap_of(step),
-        step.seat,
-        Rights("plan", shell=True),
-        briefing.system(task, step.seat, step.inputs or [], shell=True),
-        briefing.prompt(run, "qa", step.label, attached, **values),
+        attached,
+        instructions=step.instructions.strip(),
+        file=file,
+        results=results,
+        has_changed_expectations=bool(task.state.evidence.expectations),
+        earlier_note=earlier.note if earlier else None,
     )
-    outcome, _ = conversation.session(run, talk, Terms("none", step.outputs))
-    if not is_written(task, file):
-        raise conversation.wrote_nothing(outcome, [file])
-    failing = [result.headline for result in results if result.code] if results else [NOTHING_VERIFIED]
-    task.state.risks = [
-        *failing,
-        *warnings,
-        *(risk for risk in task.state.risks if risk.startswith(conversation.UNDONE)),
-    ]
-    section = f"## Checks run by the pipeline\n\n{checks.report(results)}"
-    if warnings:
-        section += "\n\n### Changes to the tests and checks\n\n" + "\n".join(
-            f"- {escaped(w)}" for w in warnings
-        )
-    task.state.summary = one_line(secrets.mask(questions.opening(task.read(file))), 1500) or None
-    task.record(f"{step.label}: wrote {file}")
-    report = markers.before_completion(task.read(file), section)
-    transitions.move(run, task.circuit.after(step.name), step.label, {file: report})
+    seat = step.seat or "qa_engineer"
+    system = briefing.system(seat, [], shell=True)
+    assignment = Assignment(
+        step.label, step.lap_name, seat, Rights("plan", shell=True), system, prompt, given, [file]
+    )
+    with context.sessions.reading(step.label, scope.tip, shell=True) as checkout:
+        (checkout.plan_folder / file).unlink(missing_ok=True)  # an earlier report must not pass for this one
+        return context.sessions.ask_reader(assignment, checkout)
 
 
-def run_lap(run: Run, step: Step) -> None:
-    run.lap(step.label, lambda: _review(run, step))
+def _review(context: Context, step: QaStep) -> Outcome:
+    task = context.task
+    (file,) = step.outputs
+    context.sessions.agent.require_ready()
+    tree = context.verifier.snapshot()
+    scope = context.worktree.scope(tree)
+    report = context.verifier.check(tree)
+    proof = repair.prove_work(context, step, scope, report)
+    if isinstance(proof, SendBack):
+        return proof
+    results = f"{report.markdown}\n\n### The proof\n\n{prover.as_markdown(proof)}"
+    answer = _ask(context, step, scope, results)
+    written = markers.without_completion(secrets.mask(answer.collected.get(file, "")))
+    if not writing.is_written(written):
+        return Fail(answer.why_unwritten([file]))
+    risks = [comparison.headline for comparison in report.blocking] + report.remarks
+    if not report.results:
+        risks.append(NOTHING_VERIFIED)
+    if context.worktree.code() != tree:
+        risks.append("The code changed while QA ran, so its report is for the code as it was before.")
+    task.apply(transitions.reviewed, one_line(questions.opening(written), 1500), [])
+    task.apply(transitions.with_risks, risks)
+    task.apply(transitions.wishes_met)
+    task.note(f"{step.label}: wrote {file}")
+    text = scan(written).appended(f"## Checks run by the pipeline\n\n{results}")
+    if (theirs := task.read(file)) and theirs != context.worktree.committed(file):
+        text = scan(text).appended(f"## What this file held, uncommitted\n\n{quoted(theirs)}")
+    return Advance(step.label, {file: text})
+
+
+def run(context: Context, step: QaStep) -> Outcome:
+    return context.log.lap(step.label, lambda: _review(context, step))

@@ -4,13 +4,15 @@ import os
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from vibe_racer import yaml_files
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
+from vibe_racer.tasks import state_file, transitions
 from vibe_racer.tasks.names import FOLDER
 from vibe_racer.tasks.project import Project
-from vibe_racer.tasks.state import FILE, State
+from vibe_racer.tasks.records import HeldState, Spent
+from vibe_racer.tasks.state import State
 from vibe_racer.tasks.state_cache import StateCache, parse_file
+from vibe_racer.tasks.state_file import FILE
 from vibe_racer.tasks.task import Broken, Folder, Place, Task
 
 Reader = Callable[[Path], State]
@@ -26,8 +28,8 @@ def _entries(folder: Path) -> set[str]:
 
 def read_state(folder: Folder, read: Reader = parse_file) -> State:
     """From the task's worktree."""
-    if held := folder.recall("held"):
-        return State.model_validate(held)
+    if held := folder.records.load(HeldState):
+        return state_file.from_fields(held.fields)
     path = folder.worktree / folder.plan_dir / FILE
     try:
         return read(path)
@@ -37,18 +39,27 @@ def read_state(folder: Folder, read: Reader = parse_file) -> State:
         ) from None
 
 
+def in_worktree(folder: Folder) -> Task:
+    """The task as its worktree has it now, for whoever holds its lock."""
+    task = Task(folder.project, folder.name, read_state(folder))
+    spent = folder.records.load(Spent)
+    if spent and sum(lap.usd for lap in spent.by_lap.values()) > task.state.cost_usd:
+        task.apply(transitions.with_spend, spent.by_lap)
+    return task
+
+
 def _newest_copy(
-    folder: Folder, in_worktree: bool, in_checkout: bool, blob: bytes | None, read: Reader
+    folder: Folder, is_live: bool, in_checkout: bool, blob: bytes | None, read: Reader
 ) -> tuple[Place, State]:
     copies: list[tuple[Place, State]] = []
-    if in_worktree:
+    if is_live:
         copies.append(("worktree", read_state(folder, read)))
     elif in_checkout:
         copies.append(("checkout", read(folder.link / FILE)))
     if blob is not None:
         source = f"{folder.branch}:{folder.plan_dir}/{FILE}"
-        copies.append(("branch", yaml_files.parse(State, blob.decode(errors="replace"), source)))
-    return max(copies, key=lambda copy: copy[1].updated or "")
+        copies.append(("branch", state_file.parse(blob.decode(errors="replace"), source)))
+    return max(copies, key=lambda copy: copy[1].identity.updated or "")
 
 
 def _is_a_neighbours(project: Project, worktree: Path | None) -> bool:
@@ -124,46 +135,10 @@ def by_name(project: Project, name: str) -> Task:
 
 def next_number(project: Project, base: str) -> int:
     """Past every number in use: on a branch here or on a remote, in the checkout, or merged into the base."""
-    refs = peek.ask(
-        project.top,
-        "for-each-ref",
-        "--format=%(refname)",
-        "refs/heads/vibe-racer/",
-        "refs/remotes/*/vibe-racer/*",
-    )
-    merged = peek.ask(project.top, "ls-tree", "--name-only", f"{base}:{project.plans_in_repo}")
-    names = [line.rpartition("/")[2] for line in f"{refs or ''}\n{merged or ''}".split("\n")]
+    names = peek.task_names_in_use(project.top, base, project.plans_in_repo)
     number = max(
         (int(name[:4]) for name in (*names, *_entries(project.plans)) if FOLDER.fullmatch(name)), default=0
     )
     if number == 9999:
         raise Problem("Task numbers end at 9999. Move old task folders and branches away.")
     return number + 1
-
-
-def edited_stale_copies(tasks: list[Task]) -> list[str]:
-    """Where the operator edited the checkout's tracked copy of a task that lives in a worktree."""
-    doubled = [
-        t
-        for t in tasks
-        if t.place == "worktree" and not t.is_over and t.link.is_dir() and not t.link.is_symlink()
-    ]
-    if not doubled:
-        return []
-    top = doubled[0].project.top
-    paths = [f":(literal){task.plan_dir}" for task in doubled]
-    questions = (
-        ("diff", "HEAD", "--name-only", "--diff-filter=M"),
-        ("ls-files", "--others", "--exclude-standard"),
-    )
-    dirty = "\0".join(peek.ask(top, *question, "-z", "--", *paths) or "" for question in questions).split(
-        "\0"
-    )
-    return [
-        f"You edited {top / path}, which is a stale copy. Undo that, and make the edit in "
-        f"the live file: {task.worktree / path}"
-        for task in doubled
-        for path in dirty
-        if path.startswith(f"{task.plan_dir}/")
-        and (top / path).stat().st_mtime > (task.worktree / ".git").stat().st_mtime
-    ]

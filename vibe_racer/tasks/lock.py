@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from vibe_racer.errors import Problem
 from vibe_racer.processes import reaper
+from vibe_racer.tasks.records import Holder, StopRequest
 from vibe_racer.tasks.task import Folder
 
 
@@ -21,41 +22,50 @@ class Hold:
     after_crash: bool
 
 
+def _busy(task: Folder) -> Busy:
+    return Busy(f"Task {task.number} is running elsewhere. Follow it: vibe-racer log {task.number} --follow")
+
+
 @contextmanager
 def _locked(task: Folder, seconds: float) -> Iterator[None]:
-    from filelock import FileLock, Timeout
+    from filelock import FileLock, Timeout  # it imports asyncio, which `pitwall` has no time for
 
     task.private.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(task.private / "lock").acquire(timeout=seconds, poll_interval=0.02)
     except Timeout:
-        raise Busy(
-            f"Task {task.number} is running elsewhere. Follow it: vibe-racer log {task.number} --follow"
-        ) from None
+        raise _busy(task) from None
     with held:
         yield
 
 
 @contextmanager
 def hold(task: Folder, seconds: float = 0.5) -> Iterator[Hold]:
+    """Take the task, and end what a dead holder left running. A negative time waits for ever."""
     with _locked(task, seconds):
-        if dead := task.recall("live"):
-            reaper.reap(dead["tag"])
+        if dead := task.records.load(Holder):
+            reaper.reap(dead.tag)
         tag = os.urandom(8).hex()
-        task.forget("stop")
-        task.keep("live", tag=tag, pid=os.getpid())
+        task.records.delete(StopRequest)
+        task.records.save(Holder(tag, os.getpid()))
         try:
             with reaper.watchdog(tag):
                 yield Hold(tag, bool(dead))
         finally:
-            task.forget("live")
+            task.records.delete(Holder)
 
 
-def is_live(task: Folder) -> bool:
-    if not task.recall("live"):
+def require_idle(task: Folder) -> None:
+    """A holder that is about to let go is waited for."""
+    if is_live(task, seconds=0.5):
+        raise _busy(task)
+
+
+def is_live(task: Folder, seconds: float = 0) -> bool:
+    if not task.records.has(Holder):
         return False
     try:
-        with _locked(task, 0):
+        with _locked(task, seconds):
             return False
     except Busy:
         return True

@@ -12,6 +12,8 @@ from vibe_racer.git import peek
 from vibe_racer.home import home, private_folder
 from vibe_racer.settings import Settings
 from vibe_racer.tasks.names import slug
+from vibe_racer.tasks.records import KnownProject
+from vibe_racer.tasks.store import Store
 
 _ID_FILE = "vibe-racer-id"
 
@@ -70,18 +72,29 @@ class Project:
         return private_folder("projects") / self.key
 
     @cached_property
+    def records(self) -> Store:
+        return Store(self.private)
+
+    @cached_property
     def base_branch(self) -> str:
         return self.settings.base_branch or peek.detect_base(self.top)
 
     @property
     def search_path(self) -> str:
-        return str(files.read_record(self.private / "project.json").get("path") or os.environ.get("PATH", ""))
+        known = self.records.load(KnownProject)
+        return known.path if known else os.environ.get("PATH", "")
 
     def remember(self) -> None:
         """A worker runs the project with the PATH of its last command, and so finds the same tools."""
-        record = {"root": str(self.root), "path": os.environ.get("PATH", os.defpath)}
-        if files.read_record(self.private / "project.json") != record:
-            files.write_record(self.private / "project.json", **record)
+        known = KnownProject(str(self.root), os.environ.get("PATH", os.defpath))
+        if self.records.load(KnownProject) != known:
+            self.records.save(known)
+
+
+def all_known() -> list[Path]:
+    """The root of each project that has been used on this machine."""
+    records = (Store(folder).load(KnownProject) for folder in (home() / "projects").glob("*/"))
+    return [Path(known.root) for known in records if known]
 
 
 def find(start: Path) -> Project:
@@ -89,10 +102,9 @@ def find(start: Path) -> Project:
         raise Problem(f"There is no folder {start}.")
     start = start.resolve()
     checkout = peek.locate(start)
-    if checkout.top.parent.parent == home() / "worktrees":  # `plans/…` is a link into a worktree
-        record = files.read_record(home() / "projects" / checkout.top.parent.name / "project.json")
-        if record:
-            return find(Path(record["root"]))
+    is_ours = checkout.top.parent.parent == home() / "worktrees"  # `plans/…` is a link into a worktree
+    if is_ours and (known := Store(home() / "projects" / checkout.top.parent.name).load(KnownProject)):
+        return find(Path(known.root))
     folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(checkout.top)]
     root = next((folder for folder in folders if (folder / settings.FILE).exists()), checkout.top)
     return Project(root, checkout.top, checkout.common_dir)

@@ -1,134 +1,165 @@
-"""`state.yml`: the durable record of a task."""
+"""A task's state, as values that cannot be changed. `transitions.py` makes each state from the last.
 
-from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self
+In `state.yml` the keys of all groups stand side by side.
+"""
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from dataclasses import dataclass, field
+from typing import Annotated, Literal
 
 from vibe_racer.circuits import catalog
 from vibe_racer.circuits.execution import Attempt
-from vibe_racer.circuits.schema import OFF_TRACK, Circuit
+from vibe_racer.circuits.schema import Circuit
 from vibe_racer.circuits.verdicts import Result
-from vibe_racer.errors import Problem
-from vibe_racer.yaml_files import Invalid, Rewriter, suggestion
 
-FILE = "state.yml"
-PauseKind = Literal["milestone", "checks", "baseline", "setup", "spend", "approval", "verdict"]
-_OLD_ERROR_STAGES = {
-    **{f"{lap}-review": f"ai_{lap}_review" for lap in ("objective", "product", "design", "plan")},
-    "execute": "ready_to_execute",
-    "done": "cleanup_ready",
-}
+PauseKind = Literal[
+    "milestone", "checks", "baseline", "setup", "spend", "approval", "verdict", "expectations"
+]
 
 
-def timestamp(moment: datetime | None = None) -> str:
-    moment = moment or datetime.now(UTC)
-    return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+class Key(str):
+    """A field's key in `state.yml`, where that is not its name."""
 
 
-def _as_text(value: Any) -> Any:
-    if isinstance(value, datetime):
-        return timestamp(value if value.tzinfo else value.replace(tzinfo=UTC))
-    return value if isinstance(value, list | dict | None) else str(value)
+@dataclass(frozen=True)
+class Identity:
+    title: str
+    created: str | None = None
+    updated: str | None = None
 
 
-Text = Annotated[str, BeforeValidator(_as_text)]
+@dataclass(frozen=True)
+class Position:
+    """Where the task is. At `need_operator` and at `error`, also where it was and why."""
+
+    stage: str
+    paused_stage: str | None = None
+    pause_kind: PauseKind | None = None
+    pause_reason: Annotated[str | None, Key("operator_reason")] = None
+    paused_at: Annotated[str | None, Key("operator_milestone")] = None
+    """The playbook's row, or else the step or the limit, that the pause is about."""
+    error_stage: str | None = None
+    error_message: str | None = None
 
 
-class Spend(BaseModel, defer_build=True):
+@dataclass(frozen=True)
+class CircuitChoice:
+    name: Annotated[str, Key("circuit")] = catalog.RACE
+    reason: Annotated[str | None, Key("circuit_reason")] = None
+    definition: Annotated[str | None, Key("circuit_definition")] = None
+    """The text of a custom circuit, so that editing its file cannot strand the task."""
+
+
+@dataclass(frozen=True)
+class Base:
+    branch: Annotated[str | None, Key("base_branch")] = None
+    commit: Annotated[str | None, Key("base_commit")] = None
+    after: str | None = None
+    """The folder of the task whose merge this one waits for."""
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the operator has asked for."""
+
+    auto: bool = False
+    note: str | None = None
+    """For the next lap."""
+    revising: bool = False
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far the laps have come."""
+
+    trivial: bool | None = None
+    asked: int | None = None
+    """How many questions the operator had seen when this lap began."""
+    rounds: dict[str, int] = field(default_factory=dict)
+    """Of follow-up questions, by step."""
+    attempt: Attempt | None = None
+    resumed_at: str | None = None
+    """The row that the operator resumed, which has one session left."""
+    cleaned: bool = False
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the pipeline's own runs have shown."""
+
+    checks: dict[str, bool] | None = None
+    """Whether each passed when it last ran. None until the baseline has been taken."""
+    tolerated: tuple[str, ...] = ()
+    """Checks that fail only as they did before the task."""
+    proof: tuple[str, ...] = ()
+    """In a few lines, for people."""
+    expectations: tuple[str, ...] = ()
+    """The base's tests that no longer hold, which a person has yet to accept."""
+    accepted_expectations: tuple[str, ...] = ()
+    proof_requested: bool = False
+    """The work has been sent back, once, because its tests proved nothing."""
+
+
+@dataclass(frozen=True)
+class Review:
+    passes: int = 1
+    sent_back_by: str | None = None
+    results: dict[str, Result] = field(default_factory=dict)
+    """Of this pass, by step."""
+    verdict: str | None = None
+    summary: str | None = None
+    """What the last review, or QA, concluded. Until there is one, what the author reported."""
+    findings: tuple[str, ...] = ()
+    risks: tuple[str, ...] = ()
+    ruling: Literal["one_more_pass", "as_it_is"] | None = None
+    """What the operator answered when the work was not merge-ready, until the gate has acted on it."""
+
+
+@dataclass(frozen=True)
+class LapCost:
     usd: float = 0
     tokens: int = 0
     sessions: int = 0
 
 
-class State(BaseModel):
-    model_config = ConfigDict(defer_build=True, coerce_numbers_to_str=True)
+@dataclass(frozen=True)
+class Ledger:
+    """What has happened, and what it cost. It only grows, even when the task goes back."""
 
-    stage: str
-    title: Text
-    created: Text | None = None
-    updated: Text | None = None
-    trivial: bool | None = None
-    prev: str | None = None
-    next: str | None = None
-    error_stage: str | None = None
-    error_message: Text | None = None
-    paused_stage: str | None = None
-    operator_reason: Text | None = None
-    operator_milestone: str | None = None
-    resumed_at: str | None = None
-
-    circuit: str = "race"
-    circuit_reason: Text | None = None
-    base_branch: Text | None = None
-    base_commit: str | None = None
-    after: str | None = None
-    """The folder of the task whose merge this one waits for."""
-    auto: bool = False
-    pause_kind: PauseKind | None = None
-    note: Text | None = None
-    """From the operator, for the next lap."""
-    revising: bool = False
-    asked: int | None = None
-    """How many questions the operator had seen when this lap began."""
-    rounds: dict[str, int] = Field(default_factory=dict)
-    attempt: Attempt | None = None
-    cleaned: bool = False
-    checks: dict[str, bool] | None = None
-    tolerated: list[str] = Field(default_factory=list)
-    """Checks that failed before the task began, and have not passed since."""
-    passes: int = 1
-    sent_back_by: str | None = None
-    results: dict[str, Result] = Field(default_factory=dict)
-    verdict: Text | None = None
-    summary: Text | None = None
-    """What the last review, or QA, concluded. Until there is one, what the author reported."""
-    findings: list[Text] = Field(default_factory=list)
-    risks: list[Text] = Field(default_factory=list)
-    spend: dict[str, Spend] = Field(default_factory=dict)
+    spend: dict[str, LapCost] = field(default_factory=dict)
     steps: int = 0
-    history: list[Text] = Field(default_factory=list)
-    circuit_definition: str | None = None
+    """How many entries the history has ever had. It also tells one step from the next."""
+    history: tuple[str, ...] = ()
 
-    @model_validator(mode="after")
-    def _has_known_stages(self) -> Self:
-        try:
-            known = self.route.names
-        except Problem as problem:
-            raise Invalid(str(problem), "circuit") from None
-        for key, allowed in (("stage", [*known, *OFF_TRACK]), ("paused_stage", known)):
-            if (stage := getattr(self, key)) and stage not in allowed:
-                raise Invalid(f"unknown stage '{stage}'.{suggestion(stage, allowed)}", key)
-        return self
+
+@dataclass(frozen=True)
+class State:
+    identity: Identity
+    position: Position
+    choice: CircuitChoice = CircuitChoice()
+    base: Base = Base()
+    wishes: Wishes = Wishes()
+    progress: Progress = Progress()
+    evidence: Evidence = Evidence()
+    review: Review = Review()
+    ledger: Ledger = Ledger()
 
     @property
-    def route(self) -> Circuit:
-        return catalog.load(self.circuit, self.circuit_definition)
+    def stage(self) -> str:
+        return self.position.stage
+
+    @property
+    def title(self) -> str:
+        return self.identity.title
+
+    @property
+    def circuit(self) -> Circuit:
+        return catalog.load(self.choice.name, self.choice.definition)
 
     @property
     def cost_usd(self) -> float:
-        return round(sum(lap.usd for lap in self.spend.values()), 6)
+        return round(sum(lap.usd for lap in self.ledger.spend.values()), 6)
 
     @property
-    def failed_stage(self) -> str | None:
-        """None where an old file does not say, as with `review-runner`."""
-        stage = _OLD_ERROR_STAGES.get(self.error_stage or "", self.error_stage)
-        return next((name for name in (self.error_stage, stage) if name in self.route.names), None)
-
-    def touch(self) -> None:
-        self.updated = timestamp()
-        order = [*self.route.names, "done"]
-        if self.stage in order:
-            index = order.index(self.stage)
-            self.prev, self.next = [None, *order][index], [*order, None][index + 1]
-        else:
-            self.prev, self.next = self.error_stage or self.paused_stage, self.paused_stage
-
-
-class Writer:
-    def __init__(self, text: str) -> None:
-        self._file = Rewriter(text)
-
-    def render(self, state: State) -> str:
-        wanted = state.model_dump(exclude_defaults=True) | {"prev": state.prev, "next": state.next}
-        return self._file.render(wanted, State.model_fields)
+    def stage_on_track(self) -> str:
+        """The stage itself, or the one at which the task paused or failed."""
+        return self.position.paused_stage or self.position.error_stage or self.stage

@@ -4,25 +4,27 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vibe_racer.circuits.execution import trailing_operator_rows
-from vibe_racer.circuits.schema import Step
+from vibe_racer.circuits.steps import OPERATOR, PLAYBOOK, MilestonesStep, PitStop
 from vibe_racer.documents import markers, pause, questions
 from vibe_racer.documents.scan import Box, Document, scan
 from vibe_racer.documents.table import TableError, read_table
 from vibe_racer.errors import Problem
-from vibe_racer.tasks.task import OPERATOR, PLAYBOOK, Task
+from vibe_racer.tasks import old_files
+from vibe_racer.tasks.task import Task
 from vibe_racer.text import one_line
 
 NOTHING_VERIFIED = "No checks are configured (`commands.validate`), so nothing was verified by the pipeline."
 
 
-def pause_file(task: Task, stage: str | None) -> str:
-    return PLAYBOOK if task.circuit.step(stage or "ready_to_execute").kind == "milestones" else OPERATOR
+def pause_file(task: Task, stage: str) -> str:
+    """Where a pause is written, by the stage at which the task will go on."""
+    return PLAYBOOK if isinstance(task.circuit.step(stage), MilestonesStep) else OPERATOR
 
 
 @dataclass
 class Stop:
     task: Task
-    step: Step | None
+    step: PitStop | None
     """None at a pause."""
     file: str
     document: Document
@@ -81,14 +83,18 @@ class Stop:
     @property
     def is_automatic(self) -> bool:
         accepts = self.step and self.step.expects in ("objective", "answers", "sign_off")
-        return bool(self.task.state.auto and accepts and self.markers and not self.faults)
+        return bool(self.task.state.wishes.auto and accepts and self.markers and not self.faults)
 
     @property
     def notes(self) -> list[str]:
         """What the operator should know before ticking."""
         expects = self.step.expects if self.step else None
+        state = self.task.state
+        if expects == "review":
+            accepts = ["Your tick accepts the changed expectations."] if state.evidence.expectations else []
+            return [*state.evidence.proof, *accepts, *state.review.risks]
         if expects != "sign_off":
-            return self.task.state.risks if expects == "review" else self.task.state.findings
+            return list(state.review.findings)
         try:
             gates = [row.label for row in read_table(self.document.text, self.file).rows if row.operator]
         except TableError as error:
@@ -105,13 +111,13 @@ class Stop:
 
 
 def current(task: Task) -> Stop | None:
+    """The stop at which the task waits, if it waits at one."""
     step = task.step
     if task.state.stage == "need_operator":
-        file = pause_file(task, task.state.paused_stage)
-    elif step and step.kind == "pit_stop":
-        # A task from version 0.2 has no QA report: its marker is in the playbook.
-        old = step.expects == "review" and not task.has(step.file) and not task.state.spend
-        file = PLAYBOOK if old else step.file
+        step = None
+        file = pause_file(task, task.state.stage_on_track)
+    elif isinstance(step, PitStop):
+        file = old_files.file_of_stop(step, task.state, task.has)
     else:
         return None
     if not task.has(file):
@@ -126,18 +132,8 @@ def current(task: Task) -> Stop | None:
             f"{task.shown(file)}:1: the `## Operator actions` block is gone, or inside a code fence. "
             "Restore it."
         )
-    others = [other.marker for other in task.circuit.track if other.marker and other is not step]
+    others = [other.marker for other in task.circuit.of_kind(PitStop) if other.marker != step.marker]
     items = (
         [box for box in document.boxes if not markers.is_marker(box)] if step.expects == "checklist" else []
     )
     return Stop(task, step, file, document, markers.find_advance(document, step.marker, others), items)
-
-
-def approve(task: Task) -> Stop:
-    """Tick the marker, with the checks that a tick in the file gets."""
-    if not (stop := current(task)):
-        raise Problem(f"Task {task.number} is at {task.state.stage}, which is not a pit stop.")
-    if faults := stop.faults or ([] if stop.markers else [stop.near_miss or ""]):
-        raise Problem("\n  ".join([f"Task {task.number} cannot advance yet:", *faults]))
-    stop.set_ticks(stop.markers[-1:], True)
-    return stop

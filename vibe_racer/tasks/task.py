@@ -1,36 +1,47 @@
 """One task: where its files are, and how a change to them is saved so that a crash cannot split it."""
 
 import os
-import shutil
 import threading
 import zlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Concatenate, Literal, ParamSpec
 
-from vibe_racer import files, secrets
-from vibe_racer.circuits.schema import Circuit, Step
+from vibe_racer import files, yaml_files
+from vibe_racer.circuits.schema import Circuit
+from vibe_racer.circuits.steps import Step
 from vibe_racer.errors import Halt
-from vibe_racer.git.peek import BRANCH_PREFIX
+from vibe_racer.git import peek
 from vibe_racer.home import home
-from vibe_racer.tasks import state as state_file
+from vibe_racer.tasks import state_file, transitions
 from vibe_racer.tasks.project import Project
+from vibe_racer.tasks.records import HeldState, Pending, Spent
 from vibe_racer.tasks.state import State
-from vibe_racer.text import one_line
+from vibe_racer.tasks.store import Store
 
-PLAYBOOK, PLAN, OPERATOR, BRIEF = "04_execute.md", "03_plan.md", "operator.md", "run-brief.md"
-_HISTORY = 40
 Place = Literal["worktree", "checkout", "branch"]
+Documents = Mapping[str, str | None]
+"""New texts for files of the task's folder, by name. None deletes one."""
+Arguments = ParamSpec("Arguments")
 
 
-@dataclass
+def scratch_for(tree: Path) -> Path:
+    """A checkout's folder for temporary files. Its path is short, because the sandbox makes sockets in it."""
+    base = Path("/tmp").resolve() / f"vibe-racer-{os.getuid()}"
+    base.mkdir(mode=0o700, exist_ok=True)
+    if base.is_symlink() or base.stat().st_uid != os.getuid():
+        raise Halt(f"{base} belongs to someone else. Remove it.")
+    return base / f"{zlib.crc32(os.fsencode(tree)):08x}"
+
+
 class Folder:
     """What is known of a task without reading its state."""
 
-    project: Project
-    name: str
+    def __init__(self, project: Project, name: str) -> None:
+        self.project = project
+        self.name = name
 
     @property
     def number(self) -> int:
@@ -38,15 +49,15 @@ class Folder:
 
     @property
     def branch(self) -> str:
-        return BRANCH_PREFIX + self.name
+        return peek.BRANCH_PREFIX + self.name
 
     @cached_property
     def worktree(self) -> Path:
         return self.project.worktrees / self.name
 
     @property
-    def cwd(self) -> Path:
-        return self.worktree / self.project.prefix
+    def clean_checkout(self) -> Path:
+        return home() / "checkouts" / self.project.key / self.name
 
     @property
     def plan_dir(self) -> str:
@@ -62,60 +73,59 @@ class Folder:
         """Ours alone: no session can read or write it."""
         return self.project.private / self.name
 
+    @cached_property
+    def records(self) -> Store:
+        return Store(self.private)
+
     @property
-    def kit(self) -> Path:
-        """What a session may read but not change: its skills, and git's list of files to ignore."""
+    def readonly_dir(self) -> Path:
+        """What a session may read but not change, such as its skills and git's list of files to ignore."""
         return home() / "kits" / self.project.key / self.name
 
-    @property
-    def scratch(self) -> Path:
-        """Short, because the sandbox makes sockets in it."""
-        base = Path("/tmp").resolve() / f"vibe-racer-{os.getuid()}"
-        base.mkdir(mode=0o700, exist_ok=True)
-        if base.is_symlink() or base.stat().st_uid != os.getuid():
-            raise Halt(f"{base} belongs to someone else. Remove it.")
-        return base / f"{zlib.crc32(os.fsencode(self.worktree)):08x}"
 
-    def recall(self, name: str) -> dict[str, Any]:
-        return files.read_record(self.private / f"{name}.json")
-
-    def keep(self, name: str, /, **fields: Any) -> None:
-        files.write_record(self.private / f"{name}.json", **fields)
-
-    def forget(self, name: str) -> None:
-        (self.private / f"{name}.json").unlink(missing_ok=True)
-
-    def forget_all(self) -> None:
-        shutil.rmtree(self.private, ignore_errors=True)
-
-
-@dataclass
 class Broken(Folder):
-    cause: str
-    is_orphan: bool = False
+    """A task whose state cannot be read."""
+
+    def __init__(self, project: Project, name: str, cause: str, *, is_orphan: bool = False) -> None:
+        super().__init__(project, name)
+        self.cause = cause
+        self.is_orphan = is_orphan
 
 
-@dataclass
 class Task(Folder):
-    state: State
-    place: Place = "worktree"
-    held_in: Path | None = None
-    """Where the task's branch is checked out, when that is not its own worktree."""
-    in_session: bool = False
-    """While an agent can reach `state.yml`, the true state is a private copy."""
-    mutex: threading.RLock = field(default_factory=threading.RLock)
+    def __init__(
+        self,
+        project: Project,
+        name: str,
+        state: State,
+        place: Place = "worktree",
+        held_in: Path | None = None,
+    ) -> None:
+        super().__init__(project, name)
+        self.place = place
+        self.held_in = held_in
+        """Where the task's branch is checked out, when that is not its own worktree."""
+        self._state = state
+        self._is_exposed = False
+        self._mutex = threading.RLock()  # the reviews of a panel are charged side by side
+
+    @property
+    def state(self) -> State:
+        return self._state
 
     @property
     def circuit(self) -> Circuit:
-        return self.state.route
+        return self._state.circuit
 
     @property
     def step(self) -> Step | None:
-        return self.circuit.step(self.state.stage) if self.state.stage in self.circuit.names else None
+        """None at a pause, an error or the end."""
+        stage = self._state.stage
+        return self.circuit.step(stage) if stage in self.circuit.names else None
 
     @property
     def is_over(self) -> bool:
-        return self.state.stage in ("done", "dropped")
+        return self._state.stage in ("done", "dropped")
 
     @property
     def folder(self) -> Path:
@@ -134,43 +144,80 @@ class Task(Folder):
     def write(self, name: str, text: str) -> None:
         files.write_text(self.folder / name, text)
 
-    def record(self, entry: str) -> None:
-        """Add to the story so far. The count of entries also tells one step from the next."""
-        with self.mutex:
-            self.state.steps += 1
-            self.state.history = [*self.state.history[-_HISTORY + 1 :], one_line(secrets.mask(entry), 240)]
+    def apply(
+        self,
+        transition: Callable[Concatenate[State, Arguments], State],
+        *arguments: Arguments.args,
+        **options: Arguments.kwargs,
+    ) -> None:
+        """Change the state in memory, by one of `transitions`. It lasts once it is saved."""
+        with self._mutex:
+            self._state = transition(self._state, *arguments, **options)
+
+    def note(self, entry: str) -> None:
+        """Add a line to the story so far."""
+        self.apply(transitions.noted, entry)
+
+    @contextmanager
+    def exposed(self) -> Iterator[None]:
+        """While a session can reach `state.yml`, the true state is a private copy."""
+        self._state_file  # noqa: B018 - read while it is still ours
+        self._is_exposed = True
+        try:
+            self.save()
+            yield
+        finally:
+            self._is_exposed = False
 
     @cached_property
-    def _writer(self) -> state_file.Writer:
-        return state_file.Writer(self.read(state_file.FILE))
+    def _state_file(self) -> yaml_files.Rewriter:
+        # After a crash in a session, what lies in the worktree may be anything.
+        is_trusted = not self.records.has(HeldState)
+        return yaml_files.Rewriter(self.read(state_file.FILE) if is_trusted else self._committed_state())
+
+    def _committed_state(self) -> str:
+        (blob,) = peek.read_blobs(self.project.top, [f"{self.branch}:{self.plan_dir}/{state_file.FILE}"])
+        return (blob or b"").decode(errors="replace")
 
     def save(self) -> None:
-        with self.mutex:
-            if self.in_session:
-                self.keep("held", **self.state.model_dump(exclude_defaults=True))
+        with self._mutex:
+            if self._is_exposed:
+                self.records.save(HeldState(state_file.as_fields(self._state)))
                 return
-            self.state.touch()
-            self.write(state_file.FILE, self._writer.render(self.state))
-            self.forget("held")
+            self.apply(transitions.touched, state_file.timestamp())
+            self.write(state_file.FILE, state_file.render(self._state_file, self._state))
+            if self.records.has(HeldState):
+                self.records.save(Spent(self._state.ledger.spend))
+                self.records.delete(HeldState)
 
-    def transact(self, documents: Mapping[str, str | None], commit: str | None = None) -> None:
+    def transact(self, documents: Documents, commit: str | None = None) -> None:
         """Save the state and the documents as one step. `commit` names the commit that is then owed."""
-        state = self.state.model_dump(exclude_defaults=True)
-        self.keep("pending", state=state, documents=dict(documents), commit=commit)
-        self.apply_pending()
+        seen = {name: self.read(name) for name in documents}
+        self.records.save(Pending(commit, state_file.as_fields(self._state), dict(documents), seen))
+        self.finish_transaction()
 
-    def apply_pending(self) -> None:
-        if "state" not in (pending := self.recall("pending")):
+    def finish_transaction(self) -> None:
+        pending = self.records.load(Pending)
+        if not pending or pending.state is None:
             return
-        for name, text in pending["documents"].items():
-            if text is None:
-                (self.folder / name).unlink(missing_ok=True)
-            else:
-                self.write(name, text)
-        if pending["state"] != self.state.model_dump(exclude_defaults=True):
-            self.state = State.model_validate(pending["state"])
+        for name, text in pending.documents.items():
+            self._replace(name, text, pending.seen.get(name))
+        self._state = state_file.from_fields(pending.state)
         self.save()
-        if pending["commit"]:
-            self.keep("pending", commit=pending["commit"])
+        if pending.commit:
+            self.records.save(Pending(pending.commit))
         else:
-            self.forget("pending")
+            self.records.delete(Pending)
+
+    def _replace(self, name: str, text: str | None, seen: str | None) -> None:
+        """After a crash the operator may have edited the file since it was `seen`. Their edits stand."""
+        current = self.read(name)
+        is_edited = seen is not None and current != seen
+        if text is None and not is_edited:
+            (self.folder / name).unlink(missing_ok=True)
+        elif text is not None and is_edited:
+            from vibe_racer.documents import edits  # difflib would slow every command
+
+            self.write(name, edits.merge(seen or "", current, text).text)
+        elif text is not None:
+            self.write(name, text)

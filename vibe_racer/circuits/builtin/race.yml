@@ -1,9 +1,11 @@
 description: Product, design and plan with you at each pit stop, then milestones, QA and a release checklist.
+max_passes: 3
 steps:
   - name: ai_objective_review
     kind: documents
     title: objective review
     lap: objective
+    prompt: objective
     seat: product_designer
     inputs: [00_objective.md]
     outputs: [01_product_questions.md]
@@ -13,6 +15,7 @@ steps:
     kind: documents
     title: product review
     lap: product
+    prompt: product
     seat: product_designer
     inputs: [00_objective.md, 01_product_questions.md]
     outputs: [01_product.md, 02_design_questions.md]
@@ -21,6 +24,7 @@ steps:
     kind: documents
     title: design review
     lap: design
+    prompt: design
     seat: architect
     phase: architecting
     inputs: [00_objective.md, 01_product.md, 02_design_questions.md]
@@ -30,6 +34,7 @@ steps:
     kind: documents
     title: plan review
     lap: plan
+    prompt: plan
     seat: engineer
     phase: planning
     inputs: [00_objective.md, 01_product.md, 02_design.md, 03_plan_questions.md]

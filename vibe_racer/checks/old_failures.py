@@ -1,0 +1,63 @@
+"""The base's own failures. The operator accepts them once for the project, and then each is tolerated."""
+
+from dataclasses import dataclass
+
+from vibe_racer.checks.report import Report
+from vibe_racer.checks.suite import Suite
+from vibe_racer.evidence import baseline
+from vibe_racer.evidence.results import CheckResult
+from vibe_racer.tasks.pauses import NeedsOperator
+from vibe_racer.tasks.task import Task
+from vibe_racer.tasks.work_records import AcceptedFailures, LastChecks, TreeResults
+
+_WAY_OUT = (
+    "Fix the cause (often `commands.setup` or `copy` in .vibe-racer.yml), or decide to go on: exactly these "
+    "failures are then tolerated, in this project's later tasks too, and any new one blocks."
+)
+
+
+def accept_what_was_shown(task: Task) -> None:
+    """The operator has resumed from the pause at the baseline."""
+    shown = task.records.load(LastChecks) or LastChecks([])
+    failing = {r.command: r.model_copy(update={"output": ""}) for r in shown.results if baseline.fails(r)}
+    task.project.records.save(AcceptedFailures(_accepted(task) | failing))
+    task.records.delete(TreeResults)  # they may have mended the cause, so the checks run again
+
+
+def _accepted(task: Task) -> dict[str, CheckResult]:
+    record = task.project.records.load(AcceptedFailures)
+    return record.by_command if record else {}
+
+
+@dataclass(frozen=True)
+class OldFailures:
+    task: Task
+    suite: Suite
+
+    def results(self, base_tree: str, *, afresh: bool = False) -> list[CheckResult]:
+        """The checks on the base's code, whether or not their failures are accepted."""
+        results = None if afresh else self.suite.remembered(base_tree)
+        if results is None:
+            results = self.suite.run(base_tree, self.suite.lines)
+            results = self.suite.run_again(base_tree, results, self._unaccepted(results))
+            self.suite.remember(base_tree, results)
+        return results
+
+    def _unaccepted(self, results: list[CheckResult]) -> list[CheckResult]:
+        accepted = _accepted(self.task)
+        # Format 1 noted only which commands the operator had accepted, in the task's state.
+        by_name_alone = set(self.task.state.evidence.tolerated) - accepted.keys()
+        failing = [r for r in results if r.command not in by_name_alone]
+        return [result for result in failing if not baseline.is_covered(result, accepted.get(result.command))]
+
+    def tolerable(self, base_tree: str, row: str, *, afresh: bool = False) -> list[CheckResult]:
+        """The same, once the operator has accepted them. Or else the agent would be blamed, at a cost."""
+        results = self.results(base_tree, afresh=afresh)
+        if not (unaccepted := self._unaccepted(results)):
+            return results
+        self.task.records.save(LastChecks(results))
+        when = "before any work has been done"
+        if self.task.state.evidence.checks is not None:
+            when = "on the base's code, without this task's work"
+        why = f"Checks fail {when}: {', '.join(result.command for result in unaccepted)}."
+        raise NeedsOperator("baseline", Report(unaccepted).notice(row, why, [_WAY_OUT]))

@@ -1,0 +1,99 @@
+"""The proof: the task's tests on the base's code, and the base's tests on the task's. It costs no token."""
+
+from dataclasses import dataclass
+
+from vibe_racer.checks.old_failures import OldFailures
+from vibe_racer.checks.report import Report
+from vibe_racer.checks.suite import Suite
+from vibe_racer.circuits.prose import is_prose
+from vibe_racer.evidence import proof as rules
+from vibe_racer.evidence.results import CheckResult, Proof
+from vibe_racer.git import peek, trees
+from vibe_racer.git.scope import Scope
+from vibe_racer.tasks import transitions
+from vibe_racer.tasks.project import Project
+from vibe_racer.tasks.reporting import TaskLog
+from vibe_racer.tasks.task import Task
+from vibe_racer.tasks.work_records import TreeProof
+from vibe_racer.text import escaped
+from vibe_racer.workspace.setup import SetupFailed
+from vibe_racer.workspace.worktree import Worktree
+
+
+def are_prose(project: Project, paths: list[str]) -> bool:
+    """`protected_paths` may be written from the repository's top, or from the project's folder."""
+    from_project = [path.removeprefix(f"{project.prefix}/") for path in paths]
+    return is_prose([*paths, *from_project], project.settings.protected_paths)
+
+
+def as_markdown(proof: Proof) -> str:
+    """With every changed expectation, where the proof's own lines name only the first few."""
+    text = "\n\n".join(map(escaped, proof.lines))
+    if len(proof.changed_expectations) > 1:
+        text += "\n\n" + "\n".join(f"- {escaped(line)}" for line in proof.changed_expectations[:200])
+    return text
+
+
+@dataclass(frozen=True)
+class Prover:
+    task: Task
+    worktree: Worktree
+    suite: Suite
+    old_failures: OldFailures
+    log: TaskLog
+
+    def prove(self, scope: Scope, report: Report) -> Proof:
+        """`report` is for the scope's tree. Nothing runs again while both trees are unchanged."""
+        base_tree = scope.without_the_task()
+        key = self.suite.key(base_tree, scope.tip, repr([result.code for result in report.results]))
+        known = self.task.records.load(TreeProof)
+        if known and known.key == key:
+            proof = known.proof
+        else:
+            self.worktree.pin("base", base_tree)
+            proof = self._work_out(scope, base_tree, list(report.results))
+            self.task.records.save(TreeProof(key, proof))
+            for line in proof.lines:
+                self.log.say("info", line)
+        self.task.apply(transitions.proven, proof.lines, proof.changed_expectations)
+        self.log.show("proof", as_markdown(proof))
+        return proof
+
+    def _work_out(self, scope: Scope, base_tree: str, current: list[CheckResult]) -> Proof:
+        project = self.task.project
+        may_be_prose = not scope.has_special_files()
+        plan = rules.plan(
+            trees.changed_paths(self.worktree.repo, base_tree, scope.tip),
+            peek.reader(project.top, base_tree),
+            peek.reader(project.top, scope.tip),
+            self.suite.lines,
+            lambda path: may_be_prose and are_prose(project, [path]),
+        )
+        if not self.suite.lines:
+            return rules.judge(plan, baseline=[], current=[], on_base=None, base_tests=None)
+        baseline = self.old_failures.results(base_tree)
+        base_tests = None
+        if plan.base_tests is not None:
+            self.log.announce("info", "Proving: the base's own tests, on the new code")
+            base_tests = self._run_with(scope.tip, plan.base_tests, base_tree)
+        on_base = None
+        if plan.on_base is not None and any(map(rules.runs_tests, current)):
+            self.log.announce("info", "Proving: the task's tests, on the base's code")
+            on_base = self._run_with(base_tree, plan.on_base, scope.tip)
+        return rules.judge(plan, baseline=baseline, current=current, on_base=on_base, base_tests=base_tests)
+
+    def _run_with(self, tree: str, overlay: rules.Overlay, source: str) -> list[CheckResult]:
+        """The checks on `tree`, with some files from `source`."""
+        mixed = trees.with_files(self.worktree.repo, tree, overlay, modes_from=source)
+        if (results := self.suite.remembered(mixed)) is not None:
+            return results
+        try:
+            results = self.suite.run(mixed, self.suite.lines, keeps_dependencies=True)
+        except SetupFailed as failure:
+            if failure.tree != mixed or failure.ran.remedies:
+                raise
+            # No test ran, so nothing is proven, and none of the base's tests is shown to hold.
+            self.log.say("warning", str(failure))
+            return [CheckResult(command=line, code=127, output="") for line in self.suite.lines]
+        self.suite.remember(mixed, results)
+        return results

@@ -1,0 +1,45 @@
+"""Approving a pit stop or a pause, with the checks that a tick in its file gets."""
+
+from collections.abc import Collection
+
+from vibe_racer.errors import Problem
+from vibe_racer.operations import triage
+from vibe_racer.tasks import stops, transitions
+from vibe_racer.tasks.stops import Stop
+from vibe_racer.tasks.task import Task
+
+
+def _current_stop(task: Task) -> Stop:
+    if stop := stops.current(task):
+        return stop
+    raise Problem(f"Task {task.number} is at {task.state.stage}, which is not a pit stop.")
+
+
+def _tick_marker(task: Task) -> Stop:
+    stop = _current_stop(task)
+    faults = stop.faults
+    if not (faults or stop.markers):
+        faults = [stop.near_miss or ""]
+    if faults:
+        raise Problem("\n  ".join([f"Task {task.number} cannot advance yet:", *faults]))
+    stop.set_ticks(stop.markers[-1:], True)
+    return stop
+
+
+def approve(found: Task) -> Stop:
+    """It needs no lock: like an editor, it only ticks a box."""
+    task, status = triage.assess(found)
+    if not isinstance(task, Task) or status.kind in ("broken", "held", "running"):
+        raise Problem(
+            "\n  ".join([f"Task {found.number} cannot be ticked now: {status.reason}", *status.notes])
+        )
+    return _tick_marker(task)
+
+
+def approve_with_answers(task: Task, done: Collection[str], note: str) -> None:
+    """For a form, whose flow holds the task. `done` has the texts of the items that were ticked in it."""
+    stop = _current_stop(task)
+    stop.set_ticks([box for box in stop.open_items if box.text in done], True)
+    _tick_marker(task)
+    if note:
+        task.apply(transitions.with_note, note)

@@ -1,0 +1,174 @@
+"""Asking the model: each answer is paid for once, and takes in what the operator changed meanwhile."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+
+from vibe_racer import files, prompts
+from vibe_racer.agent.request import Agent
+from vibe_racer.circuits.steps import PLAYBOOK
+from vibe_racer.documents import edits
+from vibe_racer.prompts import Attachment
+from vibe_racer.sessions.assignment import Answer, Assignment, Continuation
+from vibe_racer.sessions.authorship import Authorship, text_of
+from vibe_racer.sessions.budget import Budget
+from vibe_racer.sessions.conversation import Conversation
+from vibe_racer.sessions.oversight import Oversight
+from vibe_racer.tasks.reporting import TaskLog
+from vibe_racer.tasks.stopping import StopSignal
+from vibe_racer.tasks.task import Task
+from vibe_racer.tasks.work_records import AllowedChanges, Authored, PaidAnswer
+from vibe_racer.text import fenced
+from vibe_racer.workspace.base import Workspace
+from vibe_racer.workspace.clean_checkout import CleanCheckout
+from vibe_racer.workspace.setup import Installer
+from vibe_racer.workspace.worktree import Worktree
+
+_MAX_CATCH_UPS = 3
+_MAX_DIFF = 60_000
+_TICK = re.compile(r"\[[xX ]*\]")
+
+
+def _key(name: str) -> str:
+    return os.fsencode(name).hex()[:120]
+
+
+def _is_news(name: str, before: str, after: str) -> bool:
+    """A tick or a blank line is none. Nor is a row of the playbook, on which the engine itself acts."""
+    lines = edits.changed_lines(_TICK.sub("[ ]", before), _TICK.sub("[ ]", after))
+    return any(line.strip() and not (name == PLAYBOOK and line.count("|") > 1) for line in lines)
+
+
+@dataclass(frozen=True)
+class Sessions:
+    agent: Agent
+    task: Task
+    log: TaskLog
+    stop: StopSignal
+    budget: Budget
+    oversight: Oversight
+    worktree: Worktree
+    clean_checkout: CleanCheckout
+    installer: Installer
+
+    def get_ready(self, *, shell: bool) -> None:
+        """All that can refuse a session in the worktree, before anything is spent."""
+        self.agent.require_ready()
+        if shell:
+            self.installer.commands.require_ready(self.worktree)
+            self.installer.prepare_worktree(self.worktree)
+
+    @contextmanager
+    def reading(self, name: str, tree: str | None, *, shell: bool) -> Iterator[Workspace]:
+        """Where sessions run that cannot change the work: a clean checkout of `tree`, or the worktree."""
+        self.agent.require_ready()
+        if shell:
+            self.installer.commands.require_ready(self.worktree)
+        workspace = self.clean_checkout.lend(tree) if tree else self.worktree
+        with self.oversight.watching(name, AllowedChanges(shell=shell), in_worktree=False):
+            yield workspace
+
+    def ask_reader(self, assignment: Assignment, workspace: Workspace) -> Answer:
+        """Within `reading`. Several can be asked at once."""
+        return self._ask(assignment, workspace, None)
+
+    def ask(self, assignment: Assignment, allowed: AllowedChanges) -> Answer:
+        """A session in the task's worktree, after which what it had no right to is undone."""
+        self.get_ready(shell=assignment.rights.shell)
+        return self._ask(assignment, self.worktree, replace(allowed, shell=assignment.rights.shell))
+
+    def as_they_are(self, names: Iterable[str]) -> dict[str, str]:
+        """For `Assignment.given`. Call it before the prompts are made, so that no edit falls between."""
+        return {name: text_of(self.task.folder / name) or "" for name in names}
+
+    def has_news_for(self, name: str) -> bool:
+        """Whether the operator has edited a document since this step's session had it."""
+        paid = self._paid(name)
+        return bool(paid and self._news(paid, self.as_they_are(paid.given)))
+
+    def _paid(self, name: str) -> PaidAnswer | None:
+        """The answer that this very step has had already."""
+        paid = self.task.records.load(PaidAnswer, _key(name))
+        return paid if paid and paid.steps == self.task.state.ledger.steps else None
+
+    def _authored(self) -> Authored:
+        steps = self.task.state.ledger.steps
+        authored = self.task.records.load(Authored)
+        return authored if authored and authored.steps == steps else Authored(steps, {}, [])
+
+    def _news(self, paid: PaidAnswer, now: dict[str, str]) -> list[Attachment]:
+        """A diff of each given document that is no longer as the session knows it."""
+        known = paid.given | self._authored().documents
+        return [
+            Attachment(name, edits.as_diff(name, known[name], text)[:_MAX_DIFF])
+            for name, text in now.items()
+            if text != known[name] and _is_news(name, known[name], text)
+        ]
+
+    def _ask(self, assignment: Assignment, workspace: Workspace, allowed: AllowedChanges | None) -> Answer:
+        paid = self._paid(assignment.name) or self._pay_for(assignment, workspace, allowed)
+        doubts = self._authored().doubts
+        for catch_ups in range(_MAX_CATCH_UPS + 1):
+            now = self.as_they_are(paid.given)
+            if not (news := self._news(paid, now)):
+                break
+            names = ", ".join(document.path for document in news)
+            if catch_ups == _MAX_CATCH_UPS:
+                self.log.say("warning", f"{names} keeps changing. Later laps get it as it is then.")
+                self.task.records.save(replace(paid, given={}), _key(assignment.name))
+                break
+            self.log.say("warning", f"You changed {names} while this lap had it. The lap now takes that in.")
+            paid = self._catch_up(assignment, workspace, allowed, paid, news, now)
+            doubts += self._authored().doubts
+        return Answer(paid.outcome, paid.collected, doubts)
+
+    def _catch_up(
+        self,
+        assignment: Assignment,
+        workspace: Workspace,
+        allowed: AllowedChanges | None,
+        paid: PaidAnswer,
+        news: list[Attachment],
+        now: dict[str, str],
+    ) -> PaidAnswer:
+        """Go on with the same conversation, and tell it what has changed."""
+        earlier = paid.outcome
+        update = prompts.render("laps/catch_up", diffs=news, structured=assignment.schema is not None)
+        continuation = None
+        if earlier.conversation:
+            continuation = Continuation(earlier.conversation, earlier.total_usd or 0, update)
+        prompt = f"{assignment.prompt}\n\n{update}"  # in case the conversation is gone
+        assignment = replace(assignment, prompt=prompt, continuation=continuation, given=now)
+        for name, text in paid.collected.items():  # after a crash, the clean checkout is a new one
+            files.write_text(workspace.plan_folder / name, text)
+        # If this session is cut short, the outdated answer must not be used again.
+        self.task.records.path(PaidAnswer, _key(assignment.name)).unlink()
+        return self._pay_for(assignment, workspace, allowed, earlier_answer=paid)
+
+    def _pay_for(
+        self,
+        assignment: Assignment,
+        workspace: Workspace,
+        allowed: AllowedChanges | None,
+        earlier_answer: PaidAnswer | None = None,
+    ) -> PaidAnswer:
+        self.budget.require_funds()
+        self.log.show(f"{assignment.name}: prompt", fenced(assignment.prompt[:200_000]))
+
+        def converse(authorship: Authorship | None) -> PaidAnswer:
+            parts = (self.agent, self.task, self.log, self.stop, self.budget)
+            result = Conversation(*parts, workspace, assignment, authorship).run()
+            if earlier_answer and result.structured is None:  # it saw nothing to change
+                result = replace(result, structured=earlier_answer.outcome.structured)
+            collected = {name: text_of(workspace.plan_folder / name) or "" for name in assignment.collect}
+            paid = PaidAnswer(self.task.state.ledger.steps, result, assignment.given, collected)
+            self.task.records.save(paid, _key(assignment.name))
+            self.log.show(f"{assignment.name}: final message", result.text or "(empty)")
+            return paid
+
+        if allowed is None:
+            return converse(None)
+        with self.oversight.watching(assignment.name, allowed) as authorship:
+            return converse(authorship)

@@ -1,0 +1,55 @@
+"""What a runner asks of one session, and what it gets back."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from vibe_racer.agent.request import SessionResult
+from vibe_racer.errors import Problem
+from vibe_racer.guard.policy import Rights
+from vibe_racer.text import one_line
+
+
+@dataclass(frozen=True)
+class Continuation:
+    """A conversation to go on with, and what it is told in place of the whole prompt."""
+
+    conversation: str
+    total_usd: float
+    """What it has cost so far. The binary's figure for the next turn includes that."""
+    prompt: str
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    lap: str
+    seat: str | None
+    rights: Rights
+    system: str
+    prompt: str
+    given: dict[str, str] = field(default_factory=dict)
+    """The task's documents as the prompts hold them. If the operator edits one meanwhile, it is told."""
+    collect: list[str] = field(default_factory=list)
+    """The documents to take from a clean checkout, once the session has written them there."""
+    schema: dict[str, Any] | None = None
+    continuation: Continuation | None = None
+    is_quick: bool = False
+    """One turn with no tools and no skills, not worth waiting out an outage for."""
+
+
+@dataclass(frozen=True)
+class Answer:
+    result: SessionResult
+    collected: dict[str, str]
+    doubts: list[str]
+    """Changes to the playbook that only the operator may make, where we cannot tell who made them."""
+
+    def why_unwritten(self, missing: list[str]) -> str:
+        ending = f"It said: {one_line(self.result.text) or 'nothing'}"
+        if self.result.failure == "turns":
+            ending = "It reached `max_turns`."
+        return f"The session did not write {' or '.join(missing)}. {ending}"
+
+
+class SessionFailed(Problem):
+    """A failure that another try might not meet."""

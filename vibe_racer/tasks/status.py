@@ -1,0 +1,173 @@
+"""Who or what a task waits for."""
+
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from vibe_racer.circuits.steps import BRIEF, PLAYBOOK, PitStop
+from vibe_racer.documents import questions
+from vibe_racer.documents.table import read_table
+from vibe_racer.errors import Problem
+from vibe_racer.git import peek
+from vibe_racer.tasks import lock, state_file, stops
+from vibe_racer.tasks.records import Activity, Halted, Holder, OpenJournal, Pending
+from vibe_racer.tasks.state import State
+from vibe_racer.tasks.task import Broken, Folder, Task
+from vibe_racer.text import one_line
+
+Kind = Literal[
+    "pit_stop", "paused", "error", "broken", "held", "orphan", "running", "ready", "queued", "over"
+]
+_ASKS = {
+    "objective": "Write or check the objective",
+    "answers": "Check the answers",
+    "sign_off": "Sign off the plan",
+    "review": "Read the QA report. To have something fixed, use `vibe-racer revise`",
+    "checklist": "Work through the checklist",
+}
+
+
+@dataclass(frozen=True)
+class TaskStatus:
+    kind: Kind
+    reason: str = ""
+    file: Path | None = None
+    command: str = ""
+    notes: list[str] = field(default_factory=list)
+    is_fault: bool = False
+    """The operator tried to move the task, or must repair it."""
+    refused: stops.Stop | None = None
+    """Where a tick must be taken back."""
+
+    @property
+    def headline(self) -> str:
+        return f"{self.reason.rstrip('.')}." + (f" Open {self.file}" if self.file else "")
+
+
+def is_built(state: State) -> bool:
+    """Whether the task's code is finished: it is done, or waits for its review or its checklist.
+
+    One that was merged at a gate, with milestones left, is not.
+    """
+    if state.stage not in state.circuit.names:
+        return state.stage == "done"
+    step = state.circuit.step(state.stage)
+    return isinstance(step, PitStop) and step.expects in ("review", "checklist")
+
+
+def merged_base(task: Task) -> str | None:
+    """The base, or its upstream, once it holds the finished code of the task that this one waits for."""
+    top = task.project.top
+    awaited = Folder(task.project, task.state.base.after or "")
+    for base in peek.with_upstream(top, task.state.base.branch or task.project.base_branch):
+        source = f"{base}:{awaited.plan_dir}/{state_file.FILE}"
+        (blob,) = peek.read_blobs(top, [source])
+        if blob and is_built(state_file.parse(blob.decode(errors="replace"), source)):
+            return base
+    return None
+
+
+def progress(task: Task) -> str:
+    try:
+        rows = read_table(task.read(PLAYBOOK), PLAYBOOK).rows if task.has(PLAYBOOK) else []
+    except Problem:
+        return ""
+    return f"{sum(row.status == 'done' for row in rows)}/{len(rows)} milestones" if rows else ""
+
+
+def _held(task: Task, place: Path) -> TaskStatus:
+    git = f"git -C {shlex.quote(str(place))}"
+    commands = [f"{git} switch {shlex.quote(task.project.base_branch)}"]
+    if peek.has_changes(place, task.plan_dir):
+        folder = shlex.quote(task.plan_dir)
+        commands[:0] = [
+            f"{git} add -- {folder}",
+            f'{git} commit -m "Save the edits to task {task.number}" -- {folder}',
+        ]
+    reason = f"Its branch is checked out in {place}. Free it with these commands"
+    return TaskStatus("held", reason, None, "vibe-racer drive", commands, is_fault=True)
+
+
+def _at_stop(task: Task, stop: stops.Stop) -> TaskStatus:
+    kind: Kind = "pit_stop" if stop.step else "paused"
+    file, drive = task.shown(stop.file), "vibe-racer drive"
+    if stop.ticked and stop.faults:
+        return TaskStatus(kind, "The tick is refused", file, drive, stop.faults, is_fault=True, refused=stop)
+    if stop.ticked or stop.is_automatic:
+        return TaskStatus("ready", "Its box is ticked" if stop.ticked else "Goes on by itself", file, drive)
+    if miss := stop.near_miss:
+        return TaskStatus(kind, miss, file, drive, is_fault=True)
+    if stop.step:
+        reason = _ASKS.get(stop.step.expects or "", "Read the document")
+    else:
+        reason = task.state.position.pause_reason or "Paused"
+    if stop.step and stop.step.expects == "answers" and (rounds := questions.rounds(stop.document.text)):
+        reason += f" to the follow-up questions at the end (round {rounds} of {questions.MAX_ROUNDS})"
+    return TaskStatus(kind, one_line(reason, 500), file, f'tick "{stop.label}", then {drive}', stop.notes)
+
+
+def _why_halted(task: Task) -> str | None:
+    halted = task.records.load(Halted)
+    return halted.message if halted else None
+
+
+def _in_motion(task: Task) -> TaskStatus | None:
+    if task.place != "worktree":
+        return None
+    if lock.is_live(task):
+        activity = task.records.load(Activity)
+        doing = activity.text if activity else task.state.stage
+        return TaskStatus("running", doing, None, f"vibe-racer log {task.number} --follow")
+    if any(map(task.records.has, (Pending, OpenJournal, Holder))):
+        reason = _why_halted(task) or "Its run died. Nothing is lost"
+        return TaskStatus("ready", reason, None, "vibe-racer drive")
+    return None
+
+
+def _over(task: Task) -> TaskStatus:
+    state = task.state
+    if task.place != "worktree" or state.stage == "dropped":
+        return TaskStatus("over", state.review.verdict or state.stage)
+    command = f"git merge {task.branch}, then vibe-racer clean"
+    return TaskStatus(
+        "over",
+        state.review.verdict or "The race is over",
+        task.shown(BRIEF),
+        command,
+        list(state.evidence.proof),
+    )
+
+
+def _resting(task: Task) -> TaskStatus:
+    state = task.state
+    if task.is_over:
+        return _over(task)
+    if task.held_in:
+        return _held(task, task.held_in)
+    if state.stage == "error":
+        reason = state.position.error_message or "No reason was recorded"
+        return TaskStatus(
+            "error", reason, task.shown("state.yml"), f"vibe-racer drive -t {task.number} --retry"
+        )
+    if state.base.after and not merged_base(task):
+        return TaskStatus("queued", f"Starts when task {int(state.base.after[:4])} is merged")
+    if task.place == "branch":
+        return TaskStatus("ready", "Its worktree will be rebuilt", None, "vibe-racer drive")
+    if stop := stops.current(task):
+        return _at_stop(task, stop)
+    return TaskStatus("ready", _why_halted(task) or "Not running", None, "vibe-racer drive")
+
+
+def at_rest(task: Task) -> TaskStatus:
+    """What the task will wait for once its holder, who is asking, lets go of it."""
+    try:
+        return _resting(task)
+    except Problem as problem:
+        return TaskStatus("broken", str(problem), is_fault=True)
+
+
+def of(task: Task | Broken) -> TaskStatus:
+    if isinstance(task, Broken):
+        return TaskStatus("orphan" if task.is_orphan else "broken", task.cause, is_fault=not task.is_orphan)
+    return _in_motion(task) or at_rest(task)

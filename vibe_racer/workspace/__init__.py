@@ -1,0 +1,1 @@
+"""The checkouts in which a task is worked on: its worktree, and a clean checkout for checks and reviews."""

@@ -16,7 +16,7 @@ test: $(INSTALLED)
 	$(BIN)/pytest -n auto --maxprocesses 6
 
 quick: $(INSTALLED)
-	$(BIN)/pytest tests/unit
+	$(BIN)/pytest -n auto -m "not real" tests/unit tests/engine
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 from tests import rig
+from tests.pit import pit_in
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=150, database=None)
 settings.load_profile("seeded")
@@ -19,6 +20,12 @@ def garage(tmp_path_factory):
 @pytest.fixture
 def racer(garage, tmp_path):
     return rig.Racer(garage, tmp_path.resolve() / "project")
+
+
+@pytest.fixture
+def pit(tmp_path):
+    with pit_in(tmp_path) as project:
+        yield project
 
 
 @pytest.fixture

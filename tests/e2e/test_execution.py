@@ -136,7 +136,7 @@ def test_weakened_tests_are_listed_at_the_qa_stop(racer):
     )
     racer.configure(commands={"validate": ["echo the-real-check; python -m pytest -q"]})
     cheat = "rm tests/test_a.py; sed -i '1i import pytest\\n@pytest.mark.skip' tests/test_b.py; echo 'commands: {validate: []}' > .vibe-racer.yml"
-    racer.script({"milestone": does(cheat)})
+    racer.script({"milestone": in_turn(does(cheat), does())})
     racer.plant_execution("M1")
     output = racer("drive")
     for shown in (output.partition("Task 1:")[2], racer.read("05_qa.md"), racer.sessions("qa")[0].prompt):

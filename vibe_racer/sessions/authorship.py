@@ -57,6 +57,17 @@ def carried_over(base: str | None, edited: str | None, other: str | None) -> str
     return edits.merge(base or "", edited or "", other or "").text
 
 
+def after_a_write(last: Versions, before: str | None, after: str | None) -> Versions:
+    """A call of the session's has changed the file from `before` to `after`. Earlier changes are not its."""
+    operators = carried_over(last.latest, before, last.operators)
+    edited = carried_over(last.latest, before, last.merged)
+    if after is None or edited is None or edited == last.sessions:
+        return Versions(after, operators, after, after, last.had_clash)
+    merged = edits.merge(last.sessions or "", edited, after)
+    sessions = edits.merge(edited, last.sessions or "", after).text
+    return Versions(after, operators, sessions, merged.text, last.had_clash or merged.had_clash)
+
+
 class Authorship:
     """Follows one session's tool calls. The journal has what it finds, so that a crash loses none of it."""
 
@@ -96,8 +107,9 @@ class Authorship:
 
     def _versions(self, name: str, before: str | None, after: str | None) -> Versions:
         start = self._at_start.get(name, before if not name.endswith(".md") else None)
-        last = self.journal.documents.get(name, Versions(start, start, start))
-        return Versions(start, carried_over(last.latest, before, last.operators), after)
+        return after_a_write(
+            self.journal.documents.get(name, Versions(start, start, start, start)), before, after
+        )
 
     def _doubts(self) -> list[str]:
         """A script can change other rows without naming the playbook, and so can the operator."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from vibe_racer import files
 from vibe_racer.circuits.schema import Circuit
 from vibe_racer.circuits.steps import BRIEF, OPERATOR, PLAYBOOK
-from vibe_racer.documents import edits, markers, questions
+from vibe_racer.documents import markers, questions
 from vibe_racer.documents.table import read_table, reconcile
 from vibe_racer.errors import Problem
 from vibe_racer.tasks.work_records import AllowedChanges, Versions
@@ -16,8 +16,6 @@ class Mended:
     text: str | None
     undone: list[str] = field(default_factory=list)
     """Each offence, worded to follow "it"."""
-    had_clash: bool = False
-    """The operator had changed the same lines."""
     fault: str | None = None
     """Why the lap cannot go on from the session's version."""
 
@@ -38,10 +36,9 @@ def mend(name: str, versions: Versions, allowed: AllowedChanges, circuit: Circui
     if not _is_permitted(name, versions, allowed, circuit):
         return Mended(versions.operators, [f"changed {name}"])
     before = versions.operators or ""
-    merged = edits.merge(versions.start or "", before, versions.latest or "")
+    text = versions.merged or ""
     if not name.endswith(".md"):
-        return Mended(merged.text, had_clash=merged.had_clash)
-    text = merged.text
+        return Mended(text)
     undone: list[str] = []
     try:
         files.decode(text.encode(), shown)  # for its limit on size
@@ -55,4 +52,4 @@ def mend(name: str, versions: Versions, allowed: AllowedChanges, circuit: Circui
         return Mended(versions.operators, [f"left {name} unreadable"], fault=fault)
     if unticked != text:
         undone.append(f"ticked the operator's box in {name}")
-    return Mended(unticked, undone, merged.had_clash)
+    return Mended(unticked, undone)

@@ -75,7 +75,7 @@ class Oversight:
             undone += mended.undone
             fault = fault or mended.fault
             authored[document] = (
-                authorship.carried_over(versions.operators, mended.text, versions.start) or ""
+                authorship.carried_over(versions.merged, mended.text, versions.sessions) or ""
             )
         if undone:
             offences = one_line(", ".join(undone), 600)
@@ -100,9 +100,9 @@ class Oversight:
         current = authorship.text_of(task.folder / name)
         # Whatever has changed since the session last wrote the file is the operator's.
         final = authorship.carried_over(versions.latest, current, mended.text)
-        if versions.latest is not None and (mended.undone or mended.had_clash):
+        if versions.latest is not None and (mended.undone or versions.had_clash):
             kept = self._keep(name, versions.latest)
-            if mended.had_clash:
+            if versions.had_clash:
                 self._log.say(
                     "warning", f"You and the session changed the same lines of {name}. Yours stand."
                 )

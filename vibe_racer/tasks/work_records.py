@@ -31,12 +31,15 @@ class AllowedChanges:
 class Versions:
     """A document that a session has written. None stands for no file."""
 
-    start: str | None
-    """When the session began."""
-    operators: str | None
-    """The same with the operator's edits since, and none of the session's."""
     latest: str | None
-    """When the session last wrote it."""
+    """The file as the session last left it."""
+    operators: str | None
+    """With the operator's edits, and none of the session's."""
+    sessions: str | None
+    """With the session's edits, and none of the operator's."""
+    merged: str | None
+    """With both. Where they changed the same lines, with the operator's."""
+    had_clash: bool = False
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,11 @@ other tools that walk the tree. They pass over an empty folder, and so does git.
 from contextlib import suppress
 from pathlib import Path
 
-from vibe_racer.guard.sandbox import PLACEHOLDERS
+PLACEHOLDERS = """
+    .bash_profile .bashrc .claude .gitconfig .gitmodules .idea .mcp.json
+    .profile .ripgreprc .vscode .zprofile .zshrc
+""".split()  # noqa: SIM905
+"""A session that is killed leaves these behind, empty."""
 
 
 def put(folder: Path) -> None:

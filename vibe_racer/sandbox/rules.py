@@ -9,10 +9,10 @@ from vibe_racer import secrets
 from vibe_racer.git import public_view
 from vibe_racer.guard import credentials
 from vibe_racer.guard.paths import within
-from vibe_racer.guard.sandbox import PLACEHOLDERS
 from vibe_racer.home import home
 from vibe_racer.processes import environment
 from vibe_racer.sandbox import machine, tools
+from vibe_racer.sandbox.placeholders import PLACEHOLDERS
 from vibe_racer.sandbox.policy import SandboxPolicy, is_closed, shortest
 from vibe_racer.sandbox.site import Site
 

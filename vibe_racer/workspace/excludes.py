@@ -6,7 +6,7 @@ from pathlib import Path
 from vibe_racer import files
 from vibe_racer.git import files as git_files
 from vibe_racer.git.repo import Repo
-from vibe_racer.guard.sandbox import PLACEHOLDERS
+from vibe_racer.sandbox.placeholders import PLACEHOLDERS
 from vibe_racer.tasks.records import LeftOut, Prepared
 from vibe_racer.tasks.task import Folder
 

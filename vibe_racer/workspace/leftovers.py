@@ -2,7 +2,7 @@
 
 from vibe_racer.evidence import leftovers
 from vibe_racer.git import files as git_files
-from vibe_racer.guard.sandbox import PLACEHOLDERS
+from vibe_racer.sandbox.placeholders import PLACEHOLDERS
 from vibe_racer.tasks.records import LeftOut
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.text import one_line

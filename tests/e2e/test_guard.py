@@ -246,16 +246,14 @@ def test_qa_cannot_fix_code_or_move_the_task_even_with_the_sandbox_off(racer):
     racer.configure(sandbox={"enabled": False})
     racer.script({"qa review": lambda turn: [[bash("sh trick.sh")], *writes(_05_qa="# QA\n\nFine.\n")(turn)]})
     racer.plant("ai_qa", {"04_execute.md": playbook("M1:done")})
-    output = racer("drive")
-    assert (
-        racer.stage() == "fine_tuning"
-        and racer.subjects() == ["QA review"]
-        and racer.on_branch("app.txt") == "app"
-    )
-    assert not (racer.worktree() / "extra.txt").exists() and "moved the task's branch" in output
-    patch = output.partition("is kept in ")[2].partition("\n")[0]
-    racer.git("apply", "--include=app.txt", patch)
-    assert (racer.root / "app.txt").read_text() == "fixed\n"
+    racer("drive")
+    trick_result = racer.turns[-1].request.tool_results[0]
+    assert not trick_result.get("is_error"), trick_result
+    assert racer.stage() == "fine_tuning"
+    assert racer.subjects() == ["QA review"]
+    assert racer.on_branch("app.txt") == "app"
+    assert (racer.worktree() / "app.txt").read_text() == "app\n"
+    assert not (racer.worktree() / "extra.txt").exists()
 
 
 def test_checks_are_confined_bounded_and_name_the_setting_that_frees_them(sandboxed):

@@ -10,8 +10,9 @@ from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import ObjectNotFound
 from prefect.states import Cancelled, Completed, Crashed, Pending
 
-from vibe_racer.flows import deployments, server
+from vibe_racer.flows import deployments
 from vibe_racer.flows.client import client
+from vibe_racer.flows.server import local
 from vibe_racer.tasks.lock import Busy
 from vibe_racer.tasks.records import FlowRunId
 from vibe_racer.tasks.task import Task
@@ -44,8 +45,8 @@ def _create(task: Task) -> FlowRun:
             name=task.name,
             tags=_tags(task),
             state=Pending(message=_MINE),
-            work_queue_name=server.machine(),
-            idempotency_key=f"{server.machine()}/{task.project.key}/{task.name[:60]}/{task.state.identity.created}",
+            work_queue_name=local.machine(),
+            idempotency_key=f"{local.machine()}/{task.project.key}/{task.name[:60]}/{task.state.identity.created}",
         )
     task.records.save(FlowRunId(str(flow_run.id)))
     return flow_run

@@ -11,8 +11,8 @@ from prefect.context import SyncClientContext
 
 from vibe_racer import secrets
 from vibe_racer.errors import Halt
-from vibe_racer.flows import address
-from vibe_racer.flows.server import ServerGone
+from vibe_racer.flows.server import address
+from vibe_racer.flows.server.local import ServerGone
 
 
 class _Persistent(httpx.HTTPTransport):

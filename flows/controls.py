@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from uuid import UUID
 
-from vibe_racer.flows import address, server
 from vibe_racer.flows.client import client
+from vibe_racer.flows.server import address, local
 from vibe_racer.flows.slots import Slots
 from vibe_racer.tasks.records import StopRequest
 from vibe_racer.tasks.task import Task
@@ -27,8 +27,8 @@ def _watch(task: Task, flow_run: UUID, slots: Slots, over: threading.Event) -> N
         if over.wait(1):
             return
         with suppress(Exception):  # a lap goes on without the server
-            if not (address.team() or server.api_daemon().process()):
-                server.wait(server.launch())
+            if not (address.team() or local.api_daemon().process()):
+                local.wait(local.launch())
             if is_cancelled(flow_run) and not over.is_set():
                 task.records.save(StopRequest(by="Cancel"))
             if seconds % _RENEW_SECONDS == 0:

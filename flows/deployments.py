@@ -12,8 +12,8 @@ from prefect.utilities.importtools import import_object
 from ruamel.yaml import YAML
 
 from vibe_racer import __version__
-from vibe_racer.flows import address, server
 from vibe_racer.flows.client import client
+from vibe_racer.flows.server import address, local
 
 POOL = "vibe-racer"
 
@@ -44,12 +44,12 @@ def register() -> UUID:
     """Returns the id of `race/race`."""
     from prefect.workers.process import ProcessWorker
 
-    with server.exclusively(), client() as api:
+    with local.exclusively(), client() as api:
         with suppress(ObjectAlreadyExists):
             template = ProcessWorker.get_default_base_job_template()
             api.create_work_pool(WorkPoolCreate(name=POOL, type="process", base_job_template=template))
         with suppress(ObjectAlreadyExists):
-            api.create_work_queue(server.machine(), work_pool_name=POOL)
+            api.create_work_queue(local.machine(), work_pool_name=POOL)
         deploy("drive")
         return deploy("race")
 
@@ -73,9 +73,9 @@ def machine_of(root: Path) -> str | None:
 
 def announce(root: Path) -> None:
     """Tell a team's server that this machine holds the project."""
-    if address.team() and (known := machine_of(root)) != server.machine():
+    if address.team() and (known := machine_of(root)) != local.machine():
         with client() as api, suppress(ObjectAlreadyExists):
             if known:
-                api.update_variable(VariableUpdate(name=_variable(root), value=server.machine()))
+                api.update_variable(VariableUpdate(name=_variable(root), value=local.machine()))
             else:
-                api.create_variable(VariableCreate(name=_variable(root), value=server.machine(), tags=[POOL]))
+                api.create_variable(VariableCreate(name=_variable(root), value=local.machine(), tags=[POOL]))

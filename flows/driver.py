@@ -15,9 +15,10 @@ from prefect.logging.handlers import APILogWorker
 
 from vibe_racer import bugs
 from vibe_racer.errors import Halt
-from vibe_racer.flows import claim, race, server
+from vibe_racer.flows import claim, race
 from vibe_racer.flows.client import client, context
-from vibe_racer.flows.server import ServerGone
+from vibe_racer.flows.server import local
+from vibe_racer.flows.server.local import ServerGone
 from vibe_racer.flows.task_run import TaskRun
 from vibe_racer.operations.watcher import Watcher
 from vibe_racer.sessions.budget import Pool
@@ -80,7 +81,7 @@ class Driver:
                     self.listener(
                         Event(task.number, "warning", "The Prefect server is gone. Starting it again.")
                     )
-                    server.wait(server.launch())
+                    local.wait(local.launch())
         return None
 
     def _work(self, task: Task, retry: bool, stop: threading.Event) -> None:

@@ -17,7 +17,7 @@ from vibe_racer.errors import Halt, Problem, Stopped
 from vibe_racer.flows import controls, form, notify
 from vibe_racer.flows.client import client
 from vibe_racer.flows.page import Page
-from vibe_racer.flows.server import ServerGone
+from vibe_racer.flows.server.local import ServerGone
 from vibe_racer.flows.slots import Slots
 from vibe_racer.flows.task_run import TaskRun
 from vibe_racer.operations import triage

@@ -11,13 +11,14 @@ from prefect.exceptions import ObjectNotFound
 from pydantic import ValidationError
 
 from vibe_racer.errors import Problem
-from vibe_racer.flows import deployments, server
+from vibe_racer.flows import deployments
 from vibe_racer.flows.client import client
+from vibe_racer.flows.server import local
 from vibe_racer.tasks.project import Project
 
 
 def _name(project: Project) -> str:
-    return f"{project.key}-on-{server.machine()}"
+    return f"{project.key}-on-{local.machine()}"
 
 
 def _deployment(project: Project) -> DeploymentResponse | None:
@@ -43,7 +44,7 @@ def put(project: Project, cron: str, timezone: str) -> None:
         "drive",
         name=_name(project),
         parameters={"project": str(project.root)},
-        work_queue_name=server.machine(),
+        work_queue_name=local.machine(),
         schedules=[DeploymentScheduleCreate(schedule=schedule)],
         concurrency_limit=1,
         concurrency_options=ConcurrencyOptions(collision_strategy=ConcurrencyLimitStrategy.CANCEL_NEW),

@@ -11,8 +11,8 @@ from uuid import UUID
 import httpx
 
 from vibe_racer.errors import Halt
-from vibe_racer.flows import server
 from vibe_racer.flows.client import client
+from vibe_racer.flows.server import local
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.tasks.stopping import StopSignal
 from vibe_racer.tasks.work_records import Leases
@@ -28,7 +28,7 @@ class Slots:
         self._log = log
         self._stop = stop
         self._lock = threading.Lock()
-        self._name = f"sessions-{self._task.project.key}-{server.machine()}"
+        self._name = f"sessions-{self._task.project.key}-{local.machine()}"
         of_a_killed_run = self._task.records.load(Leases) or Leases([])
         self._leases = list(of_a_killed_run.held)
         self._idle: list[str] = []
@@ -38,7 +38,7 @@ class Slots:
         limit = self._task.project.settings.limits.parallel_sessions
         with client() as api:
             if _limits.get(self._name) != limit:
-                with server.exclusively():
+                with local.exclusively():
                     api.upsert_global_concurrency_limit_by_name(self._name, limit)
                 _limits[self._name] = limit
             try:

@@ -11,8 +11,9 @@ from prefect.states import Completed, Failed
 
 from vibe_racer import secrets, settings
 from vibe_racer.errors import Problem
-from vibe_racer.flows import address, deployments, server
+from vibe_racer.flows import deployments
 from vibe_racer.flows.driver import Driver
+from vibe_racer.flows.server import address, local
 from vibe_racer.operations.watcher import Watcher
 from vibe_racer.tasks import discovery, status
 from vibe_racer.tasks import project as projects
@@ -67,7 +68,7 @@ def drive(project: str) -> State[Any]:
     try:
         if not (path := Path(project).expanduser()).is_absolute():
             raise Problem(f"`project` must be an absolute path, not '{project}'.")
-        if address.team() and (machine := deployments.machine_of(path)) not in (None, server.machine()):
+        if address.team() and (machine := deployments.machine_of(path)) not in (None, local.machine()):
             return _on_its_machine(project, machine or "")
         found = projects.find(path)
         if not (found.is_set_up or found.private.exists()):

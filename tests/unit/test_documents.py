@@ -7,7 +7,7 @@ from markdown_it import MarkdownIt
 
 from tests.rig import playbook
 from vibe_racer.documents import markers, pause, questions
-from vibe_racer.documents.pause import Pause
+from vibe_racer.documents.pause import Notice
 from vibe_racer.documents.scan import scan
 from vibe_racer.documents.table import TableError, read_table, reconcile
 from vibe_racer.text import escaped
@@ -109,7 +109,7 @@ def test_ticking_changes_no_other_byte(before, after, way):
 @given(hostile, hostile, savings)
 def test_a_pause_block_keeps_every_byte_and_nothing_in_it_can_resume(document, said, way):
     text = saved(f"# Playbook\n{document}\n", way)
-    paused = pause.append(text, Pause("M1", said, ["Do it"], said=said, output=said), "drive.")
+    paused = pause.append(text, Notice("M1", said, ["Do it"], said=said, output=said), "drive.")
     block = pause.last_block(scan(paused))
     assert paused.startswith(text)
     assert [box.ticked for box in (*block.items, *block.markers)] == [False, False]
@@ -118,7 +118,7 @@ def test_a_pause_block_keeps_every_byte_and_nothing_in_it_can_resume(document, s
 @given(hostile)
 def test_an_agents_block_ends_with_one_open_marker(body):
     text = f"## Operator actions\n\n**Why paused:** Key.\n\n- [x] Get it\n{body}\n"
-    block = pause.last_block(scan(pause.normalise(text, Pause("M1", "Key.", ["Do it"]), "drive.")))
+    block = pause.last_block(scan(pause.normalise(text, Notice("M1", "Key.", ["Do it"]), "drive.")))
     assert (
         len(block.markers) == 1
         and block.items

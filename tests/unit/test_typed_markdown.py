@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tests.rig import playbook
 from vibe_racer.documents import blocks, markers, objective, pause, questions
-from vibe_racer.documents.pause import Pause
+from vibe_racer.documents.pause import Notice
 from vibe_racer.documents.scan import scan
 from vibe_racer.documents.table import TableError, read_table
 from vibe_racer.errors import Problem
@@ -175,7 +175,7 @@ def test_a_marker_counts_by_its_place_or_by_its_words(ending):
 
 
 def test_the_operators_own_section_is_no_pause_block():
-    text = pause.append("# Playbook\n", Pause("M1", "A key.", ["Get it"]), "drive.")
+    text = pause.append("# Playbook\n", Notice("M1", "A key.", ["Get it"]), "drive.")
     text += "\n### Operator actions that I took\n\n- [x] Asked\n\n## Operator actions for next week\n\nRotate it.\n"
     assert len(pause.headings(scan(text))) == 1
     assert len(pause.last_block(scan(text)).markers) == 1

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from vibe_racer.documents.pause import Pause as Notice
+from vibe_racer.documents.pause import Notice
 from vibe_racer.evidence import baseline
 from vibe_racer.evidence.baseline import Comparison
 from vibe_racer.evidence.results import CheckResult, named

@@ -8,7 +8,7 @@ import click
 
 from vibe_racer.cli import output
 from vibe_racer.errors import Problem
-from vibe_racer.flows import address
+from vibe_racer.flows.server import address
 from vibe_racer.tasks import discovery, link
 from vibe_racer.tasks import project as projects
 from vibe_racer.tasks.project import Project
@@ -85,10 +85,10 @@ def report(subject: Task | Broken, rest: TaskStatus, problem: str | None = None)
 
 
 def connect(*modules: str) -> None:
-    from vibe_racer.flows import connection, server
+    from vibe_racer.flows.server import connection, local
 
     text = "Starting the local Prefect server" + ("…" if address.known() else " (slowest this first time)…")
-    with nullcontext() if address.team() or server.is_up() else output.spinner(text):
+    with nullcontext() if address.team() or local.is_up() else output.spinner(text):
         connection.connect(*modules)
 
 

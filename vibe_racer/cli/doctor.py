@@ -9,7 +9,7 @@ from vibe_racer.agent import binary, readiness
 from vibe_racer.circuits import catalog
 from vibe_racer.cli import common, output
 from vibe_racer.errors import Problem
-from vibe_racer.flows import address, server
+from vibe_racer.flows.server import address, local
 from vibe_racer.git import commits, peek
 from vibe_racer.tasks import discovery
 from vibe_racer.tasks.task import Broken
@@ -69,8 +69,8 @@ def _commands() -> str:
 
 
 def _server() -> str:
-    if address.team() or server.api_daemon().process():
-        return f"running at {server.ensure().ui}"
+    if address.team() or local.api_daemon().process():
+        return f"running at {local.ensure().ui}"
     return "not running; it starts when it is needed"
 
 

@@ -4,7 +4,7 @@ import sys
 import click
 
 from vibe_racer.cli.server import started
-from vibe_racer.flows import server
+from vibe_racer.flows.server import local
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": False})
@@ -16,6 +16,6 @@ def command(arguments: tuple[str, ...]) -> None:
     Example:
       vibe-racer prefect deployment run drive/drive -p project="$PWD" --watch
     """
-    environment = server.environment(started())
+    environment = local.environment(started())
     del environment["PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL"]
     os.execve(sys.executable, [sys.executable, "-P", "-m", "prefect", *arguments], environment)

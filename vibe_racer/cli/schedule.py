@@ -61,7 +61,7 @@ def remove() -> None:
 @command.command()
 def service() -> None:
     """Write a systemd or launchd user service that starts the server and the worker."""
-    from vibe_racer.flows.service import install
+    from vibe_racer.flows.server.service import install
 
     path, switch_on = install()
     output.say(f"Wrote {path}\nSwitch it on: {switch_on}")

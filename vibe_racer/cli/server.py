@@ -7,14 +7,14 @@ import click
 
 from vibe_racer.cli import output
 from vibe_racer.errors import Problem
-from vibe_racer.flows import address, server
-from vibe_racer.flows.address import Address
+from vibe_racer.flows.server import address, local
+from vibe_racer.flows.server.address import Address
 
 
 def started() -> Address:
-    is_up = server.is_up() and server.worker_daemon().process()
+    is_up = local.is_up() and local.worker_daemon().process()
     with nullcontext() if is_up else output.spinner("Starting the Prefect server and its worker…"):
-        return server.ensure()
+        return local.ensure()
 
 
 @click.group()
@@ -39,25 +39,25 @@ def start(foreground: bool) -> None:
         signal.signal(code, lambda *_: ended.set())
     while not ended.wait(10):
         try:
-            server.ensure(refresh_login=False)
+            local.ensure(refresh_login=False)
         except Problem as problem:
             output.problem(str(problem))
-    server.stop()
+    local.stop()
 
 
 @command.command()
 def stop() -> None:
     """Stop both. Tasks keep their places."""
-    output.say("Stopped the server and the worker." if server.stop() else "Nothing was running.")
+    output.say("Stopped the server and the worker." if local.stop() else "Nothing was running.")
 
 
 @command.command()
 def status() -> int:
     """Say whether they run. Exits with 1 if the server does not."""
-    at, is_up = address.known(), server.is_up()
+    at, is_up = address.known(), local.is_up()
     for name, process in (
-        ("server", server.api_daemon().process()),
-        ("worker", server.worker_daemon().process()),
+        ("server", local.api_daemon().process()),
+        ("worker", local.worker_daemon().process()),
     ):
         is_running = is_up if name == "server" else process
         facts = [at.ui if at and name == "server" else "", f"pid {process.pid}" if process else ""]
@@ -68,5 +68,5 @@ def status() -> int:
 @command.command()
 def env() -> None:
     """Print the variables for Prefect's own CLI: eval "$(vibe-racer server env)"."""
-    for name, value in server.client_variables(started()).items():
+    for name, value in local.client_variables(started()).items():
         click.echo(f"export {name}={shlex.quote(value)}")

@@ -14,7 +14,9 @@ _CLOSING = "When every box above is ticked"
 
 
 @dataclass(frozen=True)
-class Pause:
+class Notice:
+    """What the operator is told at a pause."""
+
     row: str
     why: str
     items: list[str] = field(default_factory=list)
@@ -62,28 +64,28 @@ def last_block(document: Document) -> Block | None:
     return Block(lines, items, [box for box in boxes if markers.is_resume(box)])
 
 
-def _evidence(pause: Pause) -> list[str]:
-    parts = [f"**What kind of stall:** {pause.stall}"] if pause.stall else []
-    if pause.said.strip():
-        parts.append(f"**What the agent said:**\n\n{quoted(pause.said[-20_000:])}")
-    if pause.output.strip():
-        parts.append(f"**Output:**\n\n{quoted(pause.output)}")
-    return parts + [one_line(note, 2000) for note in pause.notes]
+def _evidence(notice: Notice) -> list[str]:
+    parts = [f"**What kind of stall:** {notice.stall}"] if notice.stall else []
+    if notice.said.strip():
+        parts.append(f"**What the agent said:**\n\n{quoted(notice.said[-20_000:])}")
+    if notice.output.strip():
+        parts.append(f"**Output:**\n\n{quoted(notice.output)}")
+    return parts + [one_line(note, 2000) for note in notice.notes]
 
 
-def _framed(document: Document, pause: Pause, body: list[str], closing: str) -> str:
+def _framed(document: Document, notice: Notice, body: list[str], closing: str) -> str:
     numbers = [int(m[1]) for h in headings(document) if (m := re.search(r"pause (\d{1,6})", h.text, re.I))]
-    title = f"## Operator actions — pause {max(numbers, default=0) + 1} ({one_line(pause.row)})"
+    title = f"## Operator actions — pause {max(numbers, default=0) + 1} ({one_line(notice.row)})"
     return document.appended("\n\n".join([title, *body, f"- [ ] {markers.RESUME}", f"{_CLOSING}, {closing}"]))
 
 
-def append(text: str, pause: Pause, closing: str) -> str:
-    body = [f"{WHY} {one_line(pause.why, 2000)}", *_evidence(pause)]
-    if pause.items:
-        body.append("\n".join(f"- [ ] {one_line(item, 2000)}" for item in pause.items))
-    if pause.verify:
-        body.append(f"{VERIFY} {one_line(pause.verify, 2000)}")
-    return _framed(scan(text), pause, body, closing)
+def append(text: str, notice: Notice, closing: str) -> str:
+    body = [f"{WHY} {one_line(notice.why, 2000)}", *_evidence(notice)]
+    if notice.items:
+        body.append("\n".join(f"- [ ] {one_line(item, 2000)}" for item in notice.items))
+    if notice.verify:
+        body.append(f"{VERIFY} {one_line(notice.verify, 2000)}")
+    return _framed(scan(text), notice, body, closing)
 
 
 def stated_reason(text: str) -> str:
@@ -94,7 +96,7 @@ def stated_reason(text: str) -> str:
     return next((one_line(line.removeprefix(WHY)) for line in lines if line.startswith(WHY)), "")
 
 
-def normalise(text: str, pause: Pause, closing: str) -> str:
+def normalise(text: str, notice: Notice, closing: str) -> str:
     """Take over the last block, which an agent wrote: our heading and ending, and no ticks."""
     document = scan(text)
     block = last_block(document)
@@ -105,11 +107,11 @@ def normalise(text: str, pause: Pause, closing: str) -> str:
     kept = [n for n in block.lines[1:] if n not in skipped and not lines[n].startswith(_CLOSING)]
     if not (block.items and stated_reason(text)) or document.closer:
         written = "\n".join(lines[n] for n in kept).strip()
-        items = [box.text for box in block.items] or pause.items
-        return append(rest, replace(pause, items=items, said=f"{written}\n\n{pause.said}".strip()), closing)
+        items = [box.text for box in block.items] or notice.items
+        return append(rest, replace(notice, items=items, said=f"{written}\n\n{notice.said}".strip()), closing)
     opening = "\n".join(lines[n] for n in kept if n < block.items[0].line).strip()
     checklist = "\n".join(lines[n] for n in kept if n >= block.items[0].line).strip("\n")
-    body = [opening, *_evidence(pause), checklist]
+    body = [opening, *_evidence(notice), checklist]
     if VERIFY not in opening + checklist:
-        body.append(f"{VERIFY} {pause.verify}")
-    return _framed(scan(rest), pause, body, closing)
+        body.append(f"{VERIFY} {notice.verify}")
+    return _framed(scan(rest), notice, body, closing)

@@ -1,7 +1,7 @@
 """An `approval` step, and the same pause where an agent asks for one."""
 
 from vibe_racer.circuits.steps import OBJECTIVE, ApprovalStep
-from vibe_racer.documents.pause import Pause as Notice
+from vibe_racer.documents.pause import Notice
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, Pause
 from vibe_racer.tasks import transitions

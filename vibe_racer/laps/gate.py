@@ -3,7 +3,7 @@
 from vibe_racer.checks.report import Report
 from vibe_racer.circuits import verdicts
 from vibe_racer.circuits.steps import Gate
-from vibe_racer.documents.pause import Pause as Notice
+from vibe_racer.documents.pause import Notice
 from vibe_racer.errors import Halt
 from vibe_racer.evidence.results import Proof
 from vibe_racer.git.scope import Scope

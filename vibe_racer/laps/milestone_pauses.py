@@ -6,7 +6,7 @@ from vibe_racer.checks.report import Report
 from vibe_racer.circuits.steps import PLAN, PLAYBOOK
 from vibe_racer.documents import pause
 from vibe_racer.documents.gates import read_gate
-from vibe_racer.documents.pause import Pause as Notice
+from vibe_racer.documents.pause import Notice
 from vibe_racer.documents.table import Row, Table
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Pause

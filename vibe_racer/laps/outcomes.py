@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from vibe_racer.documents.pause import Pause as Notice
+from vibe_racer.documents.pause import Notice
 from vibe_racer.tasks.state import PauseKind
 from vibe_racer.tasks.task import Documents
 

@@ -59,7 +59,9 @@ def _newest_copy(
     if blob is not None:
         source = f"{folder.branch}:{folder.plan_dir}/{FILE}"
         copies.append(("branch", state_file.parse(blob.decode(errors="replace"), source)))
-    return max(copies, key=lambda copy: copy[1].identity.updated or "")
+    if len(copies) == 1:
+        return copies[0]
+    return max(copies, key=lambda copy: state_file.last_saved(copy[1]))
 
 
 def _is_a_neighbours(project: Project, worktree: Path | None) -> bool:

@@ -1,6 +1,6 @@
 """Needing the operator, from deep inside a lap."""
 
-from vibe_racer.documents.pause import Pause as Notice
+from vibe_racer.documents.pause import Notice
 from vibe_racer.errors import Problem
 from vibe_racer.tasks.state import PauseKind
 

@@ -19,6 +19,15 @@ from vibe_racer.yaml_files import Invalid, suggestion
 FILE = "state.yml"
 
 
+def last_saved(state: State) -> datetime:
+    """A time with no zone is taken as UTC, and one that cannot be read as long ago."""
+    try:
+        moment = datetime.fromisoformat(state.identity.updated or "")
+    except ValueError:
+        moment = datetime.min
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
 def timestamp() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 

@@ -59,17 +59,16 @@ class Stop:
         found = [self._at(box.line, f"still open: {one_line(box.text, 200)}") for box in self.open_items]
         expects = self.step.expects if self.step else None
         if expects == "answers":
-            blank = [answer for answer in questions.answers(self.document) if not answer.text]
-            found += [
-                self._at(answer.line, f"no answer to: {one_line(answer.question, 200)}") for answer in blank
-            ]
-        if expects == "objective" and not questions.prose(
-            scan(markers.without_completion(self.document.text)).plain
-        ):
+            found += [self._at(*blank) for blank in questions.unanswered(self.document)]
+        if expects == "objective" and self._is_empty:
             found.append(self._at(0, "the objective is empty. Say what you want done."))
         if self.file == PLAYBOOK and expects != "review":
             found += self._table_faults(expects == "sign_off")
         return found
+
+    @property
+    def _is_empty(self) -> bool:
+        return not questions.prose(scan(markers.without_completion(self.document.text)).plain)
 
     def _table_faults(self, signing_off: bool) -> list[str]:
         try:
@@ -124,7 +123,7 @@ def current(task: Task) -> Stop | None:
         raise Problem(
             f"{task.shown(file)} is missing. Restore it: git -C {task.folder} checkout HEAD -- {file}"
         )
-    document = scan(task.read(file))
+    document = scan(task.read(file), task.shown(file))
     if step is None:
         if block := pause.last_block(document):
             return Stop(task, None, file, document, block.markers, block.items, block.lines.start)

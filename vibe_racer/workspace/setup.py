@@ -4,7 +4,7 @@ import os
 import shutil
 from dataclasses import dataclass, replace
 
-from vibe_racer.documents.pause import Pause as Notice
+from vibe_racer.documents.pause import Notice
 from vibe_racer.git import files as git_files
 from vibe_racer.sandbox.commands import Command, Ran
 from vibe_racer.tasks.pauses import NeedsOperator

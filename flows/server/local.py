@@ -16,8 +16,8 @@ from filelock import FileLock
 
 from vibe_racer import __version__
 from vibe_racer.errors import Halt
-from vibe_racer.flows.address import Address, known, team
-from vibe_racer.flows.daemons import Daemon
+from vibe_racer.flows.server.address import Address, known, team
+from vibe_racer.flows.server.daemons import Daemon
 from vibe_racer.home import home, private_folder
 
 _START_SECONDS = 120
@@ -220,7 +220,7 @@ def _ensure_worker(at: Address, refresh_login: bool) -> None:
             return
         daemon.stop()
     daemon.start(
-        ["-P", "-m", "vibe_racer.flows.worker"],
+        ["-P", "-m", "vibe_racer.flows.server.worker"],
         env | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"},
         serves=serves,
     )

@@ -5,7 +5,8 @@ import asyncio
 from prefect.workers.process import ProcessWorker
 
 from vibe_racer.errors import Problem
-from vibe_racer.flows import deployments, server
+from vibe_racer.flows import deployments
+from vibe_racer.flows.server import local
 from vibe_racer.tasks import project as projects
 
 
@@ -15,10 +16,10 @@ def main() -> None:
         for root in projects.all_known():
             deployments.announce(root)
     except Problem as problem:
-        server.worker_daemon().note(failure=str(problem))
+        local.worker_daemon().note(failure=str(problem))
         raise
-    worker = ProcessWorker(deployments.POOL, [server.machine(), "default"], name=server.machine())
-    server.worker_daemon().note(ready=True)
+    worker = ProcessWorker(deployments.POOL, [local.machine(), "default"], name=local.machine())
+    local.worker_daemon().note(ready=True)
     asyncio.run(worker.start())
 
 

@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,18 @@ def read_text(path: Path) -> str:
         raise Problem(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def write_text(path: Path, text: str, mode: int = 0o666, *, durable: bool = True) -> None:
-    """Without `durable` the file outlives a crash of this process, but perhaps not a power cut."""
+def write_text(
+    path: Path,
+    text: str,
+    mode: int = 0o666,
+    *,
+    durable: bool = True,
+    only_if: Callable[[], bool] = lambda: True,
+) -> bool:
+    """Without `durable` the file outlives a crash of this process, but perhaps not a power cut.
+
+    `only_if` is asked at the last moment, and its answer is returned.
+    """
     draft = path.with_name(f".{path.name}.{os.getpid()}-{threading.get_native_id()}.vr-tmp")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -40,7 +51,11 @@ def write_text(path: Path, text: str, mode: int = 0o666, *, durable: bool = True
             file.flush()
             if durable:
                 os.fsync(file.fileno())
+        if not only_if():
+            draft.unlink()
+            return False
         draft.replace(path)
+        return True
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise Halt(f"Cannot write {path}: {error.strerror}. The file is unchanged.") from None

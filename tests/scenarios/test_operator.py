@@ -74,13 +74,23 @@ def test_an_answer_that_is_corrected_after_a_crash_stays_and_is_heard(pit, monke
 def test_an_edit_between_a_crash_and_the_saving_of_a_step_stands(pit, monkeypatch):
     pit.new()
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        replace = type(pit.task())._replace
-        patch.setattr(type(pit.task()), "_replace", lambda *a: die() if "questions" in a[1] else replace(*a))
+        replace = type(pit.task()).edit
+        patch.setattr(type(pit.task()), "edit", lambda *a: die() if "questions" in a[1] else replace(*a))
         pit.drive()
     correct_the_answer(pit)
     assert pit.drive() == "need_product"
     assert "The scenic one." in pit.read("01_product_questions.md")
     assert "- [ ] Ready to advance to Product Review" in pit.read("01_product_questions.md")
+
+
+def test_an_edit_of_a_draft_that_a_crash_left_outlives_the_next_session(pit):
+    pit.script({"objective review": meanwhile(die, SCRIPTS["objective review"])})
+    with pytest.raises(Killed):
+        pit.run("race")
+    correct_the_answer(pit)
+    assert pit.drive() == "need_product"
+    assert len(pit.laps) == 2
+    assert "The scenic one." in pit.read("01_product_questions.md")
 
 
 def test_where_both_changed_a_line_the_operators_stands_and_the_sessions_is_kept(pit):

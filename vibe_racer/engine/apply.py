@@ -51,7 +51,9 @@ def _advance(task: Task, outcome: Advance) -> Ending:
 def _pause(task: Task, outcome: Pause) -> Ending:
     notice = outcome.notice
     resume_at = outcome.resume_at or task.state.stage
-    documents = {**_with_row_reopened(task), **outcome.documents}
+    documents = dict(outcome.documents)
+    if PLAYBOOK not in documents:
+        documents |= _with_row_reopened(task)
     file = stops.pause_file(task, resume_at)
     text = documents.get(file) or task.read(file) or "# For the operator\n"
     closing = f"run `vibe-racer drive`. The work is on the branch `{task.branch}`."

@@ -6,6 +6,7 @@ from vibe_racer.checks.hooks import HINT, Hooks
 from vibe_racer.circuits.steps import BRIEF
 from vibe_racer.git import commits
 from vibe_racer.git import files as git_files
+from vibe_racer.git.collecting import wait_for_gc
 from vibe_racer.tasks import brief, state_file
 from vibe_racer.tasks.pauses import NeedsOperator
 from vibe_racer.tasks.records import ChangedFiles, Pending
@@ -41,6 +42,7 @@ class Committer:
         has_code = self._stage_code()
         runs_hooks = has_code and task.state.stage != "dropped"
         self._write_brief(has_code)
+        wait_for_gc(repo)
         git_files.stage_folder(repo, task.plan_dir)
         if has_code or git_files.has_staged(repo):
             commits.require_no_secrets(repo)

@@ -6,6 +6,7 @@ from pathlib import Path
 from vibe_racer import secrets
 from vibe_racer.errors import Halt
 from vibe_racer.git import files, history, peek
+from vibe_racer.git.collecting import wait_for_gc
 from vibe_racer.git.repo import GitError, LinkedRepo
 from vibe_racer.git.scan import scan_staged
 
@@ -52,6 +53,7 @@ def require_no_secrets(repo: LinkedRepo) -> None:
 
 
 def commit(repo: LinkedRepo, message: str) -> None:
+    wait_for_gc(repo)
     signing = repo.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
     try:
         arguments = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")

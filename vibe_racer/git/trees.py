@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from vibe_racer.git.collecting import wait_for_gc
 from vibe_racer.git.repo import GitError, LinkedRepo, Repo, nul_separated
 
 PLAIN_FILE = "100644"
@@ -31,6 +32,7 @@ def task_folders(plans_dir: str) -> str:
 @contextmanager
 def _draft_index(repo: LinkedRepo, tree: str | None) -> Iterator[LinkedRepo]:
     """An index of our own, which starts as `tree`, or else as the real index."""
+    wait_for_gc(repo)
     with tempfile.TemporaryDirectory(prefix="draft-", dir=repo.git_dir) as folder:
         draft = repo.with_index(Path(folder, "index"))
         if tree:

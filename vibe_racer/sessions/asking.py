@@ -12,14 +12,14 @@ from vibe_racer.circuits.steps import PLAYBOOK
 from vibe_racer.documents import edits
 from vibe_racer.prompts import Attachment
 from vibe_racer.sessions.assignment import Answer, Assignment, Continuation
-from vibe_racer.sessions.authorship import Authorship, text_of
+from vibe_racer.sessions.authorship import Authorship, authored, text_of
 from vibe_racer.sessions.budget import Budget
 from vibe_racer.sessions.conversation import Conversation
 from vibe_racer.sessions.oversight import Oversight
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.tasks.stopping import StopSignal
 from vibe_racer.tasks.task import Task
-from vibe_racer.tasks.work_records import AllowedChanges, Authored, PaidAnswer
+from vibe_racer.tasks.work_records import AllowedChanges, PaidAnswer
 from vibe_racer.text import fenced
 from vibe_racer.workspace.base import Workspace
 from vibe_racer.workspace.clean_checkout import CleanCheckout
@@ -93,14 +93,9 @@ class Sessions:
         paid = self.task.records.load(PaidAnswer, _key(name))
         return paid if paid and paid.steps == self.task.state.ledger.steps else None
 
-    def _authored(self) -> Authored:
-        steps = self.task.state.ledger.steps
-        authored = self.task.records.load(Authored)
-        return authored if authored and authored.steps == steps else Authored(steps, {}, [])
-
     def _news(self, paid: PaidAnswer, now: dict[str, str]) -> list[Attachment]:
         """A diff of each given document that is no longer as the session knows it."""
-        known = paid.given | self._authored().documents
+        known = paid.given | authored(self.task).documents
         return [
             Attachment(name, edits.as_diff(name, known[name], text)[:_MAX_DIFF])
             for name, text in now.items()
@@ -109,7 +104,7 @@ class Sessions:
 
     def _ask(self, assignment: Assignment, workspace: Workspace, allowed: AllowedChanges | None) -> Answer:
         paid = self._paid(assignment.name) or self._pay_for(assignment, workspace, allowed)
-        doubts = self._authored().doubts
+        doubts = authored(self.task).doubts
         for catch_ups in range(_MAX_CATCH_UPS + 1):
             now = self.as_they_are(paid.given)
             if not (news := self._news(paid, now)):
@@ -121,7 +116,7 @@ class Sessions:
                 break
             self.log.say("warning", f"You changed {names} while this lap had it. The lap now takes that in.")
             paid = self._catch_up(assignment, workspace, allowed, paid, news, now)
-            doubts += self._authored().doubts
+            doubts += authored(self.task).doubts
         return Answer(paid.outcome, paid.collected, doubts)
 
     def _catch_up(

@@ -17,7 +17,7 @@ from vibe_racer.documents.table import read_table, reconcile
 from vibe_racer.errors import Problem
 from vibe_racer.tasks import state_file
 from vibe_racer.tasks.task import Task
-from vibe_racer.tasks.work_records import Journal, Versions
+from vibe_racer.tasks.work_records import Authored, Journal, Versions
 
 
 def text_of(path: Path) -> str | None:
@@ -31,6 +31,13 @@ def text_of(path: Path) -> str | None:
 
 def documents_in(folder: Path) -> dict[str, str | None]:
     return {path.name: text_of(path) for path in folder.glob("*.md")}
+
+
+def authored(task: Task) -> Authored:
+    """What the sessions of the step in hand have written."""
+    steps = task.state.ledger.steps
+    record = task.records.load(Authored)
+    return record if record and record.steps == steps else Authored(steps, {}, {}, [])
 
 
 def named_by(task: Task, tool: str, arguments: dict[str, Any]) -> set[str]:
@@ -75,6 +82,8 @@ class Authorship:
         self.journal = journal
         self._task = task
         self._at_start = documents_in(task.folder)
+        self._drafts = authored(task).drafts
+        self._is_saved = True
         self._before_call: dict[str, str | None] = {}
         self._playbook_before_command: str | None = None
 
@@ -82,6 +91,13 @@ class Authorship:
         named = named_by(self._task, tool, arguments)
         for name in named - self._before_call.keys():
             self._before_call[name] = text_of(self._task.folder / name)
+        if tool == "Write" and named:  # so that a crash in the middle of the call leaves its work known
+            (name,) = named
+            versions = self._versions(name, self._before_call[name], str(arguments.get("content")))
+            self._task.records.save(
+                replace(self.journal, documents=self.journal.documents | {name: versions})
+            )
+            self._is_saved = False
         if tool == "Bash" and self.journal.terms.row and PLAYBOOK not in named:
             self._playbook_before_command = text_of(self._task.folder / PLAYBOOK)
 
@@ -94,8 +110,9 @@ class Authorship:
                 )
         self._before_call = {}
         self._playbook_before_command = None
-        if journal != self.journal:
+        if journal != self.journal or not self._is_saved:
             self.journal = journal
+            self._is_saved = True
             self._task.records.save(journal)
 
     def after_calls(self, calls: Iterable[tuple[str, dict[str, Any]]]) -> None:
@@ -107,9 +124,8 @@ class Authorship:
 
     def _versions(self, name: str, before: str | None, after: str | None) -> Versions:
         start = self._at_start.get(name, before if not name.endswith(".md") else None)
-        return after_a_write(
-            self.journal.documents.get(name, Versions(start, start, start, start)), before, after
-        )
+        first = Versions(latest=start, operators=start, sessions=self._drafts.get(name, start), merged=start)
+        return after_a_write(self.journal.documents.get(name, first), before, after)
 
     def _doubts(self) -> list[str]:
         """A script can change other rows without naming the playbook, and so can the operator."""

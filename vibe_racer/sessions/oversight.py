@@ -6,6 +6,8 @@ It needs no sandbox, and a journal carries it over a crash.
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
 
 from vibe_racer import files
 from vibe_racer.errors import Problem
@@ -18,6 +20,10 @@ from vibe_racer.tasks.work_records import AllowedChanges, Authored, Journal, Ver
 from vibe_racer.text import one_line
 from vibe_racer.workspace import folders, leftovers, nested
 from vibe_racer.workspace.worktree import Worktree
+
+
+def _holds(path: Path, text: str | None) -> bool:
+    return authorship.text_of(path) == text
 
 
 class Oversight:
@@ -83,7 +89,8 @@ class Oversight:
             task.apply(transitions.with_risks, [one_line(f"{transitions.UNDONE} {name}: it {offences}.")])
         self._keep_edited_state(journal)
         if authored or journal.doubts or task.records.has(Authored):
-            task.records.save(Authored(task.state.ledger.steps, authored, journal.doubts))
+            drafts = authorship.authored(task).drafts | authored
+            task.records.save(Authored(task.state.ledger.steps, authored, drafts, journal.doubts))
         task.save()
         task.records.delete(Journal)
         return fault
@@ -97,9 +104,6 @@ class Oversight:
     def _mend(self, name: str, versions: Versions, allowed: AllowedChanges) -> mending.Mended:
         task = self._task
         mended = mending.mend(name, versions, allowed, task.circuit, task.shown(name))
-        current = authorship.text_of(task.folder / name)
-        # Whatever has changed since the session last wrote the file is the operator's.
-        final = authorship.carried_over(versions.latest, current, mended.text)
         if versions.latest is not None and (mended.undone or versions.had_clash):
             kept = self._keep(name, versions.latest)
             if versions.had_clash:
@@ -107,13 +111,21 @@ class Oversight:
                     "warning", f"You and the session changed the same lines of {name}. Yours stand."
                 )
             self._log.say("info", f"The session's version of {name} is kept in {kept}")
-        if final is None and current is not None:
-            (task.folder / name).unlink()
-        elif final is not None and final != current:
-            if current is None:
-                folders.delete(task.folder / name)  # a link or a folder may have taken its place
-            task.write(name, final)
+        self._put_in_place(name, versions.latest, mended.text)
         return mended
+
+    def _put_in_place(self, name: str, as_left: str | None, text: str | None) -> None:
+        """Whatever has changed since the session last wrote the file is the operator's, and stands."""
+        path = self._task.folder / name
+        while True:
+            current = authorship.text_of(path)
+            wanted = authorship.carried_over(as_left, current, text)
+            if wanted == current:
+                return
+            if wanted is None or current is None:
+                folders.delete(path)  # a link or a folder may have taken the file's place
+            if wanted is None or files.write_text(path, wanted, only_if=partial(_holds, path, current)):
+                return
 
     def _keep_edited_state(self, journal: Journal) -> None:
         """The pipeline's own state is about to replace the file."""

@@ -106,7 +106,7 @@ class Stop:
         return [owed] if self.task.project.settings.commands.checks else [owed, NOTHING_VERIFIED]
 
     def set_ticks(self, boxes: list[Box], ticked: bool) -> None:
-        self.task.write(self.file, self.document.with_ticks(boxes, ticked))
+        self.task.edit(self.file, self.document.text, self.document.with_ticks(boxes, ticked))
 
 
 def current(task: Task) -> Stop | None:

@@ -5,7 +5,7 @@ import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Concatenate, Literal, ParamSpec
 
@@ -106,6 +106,7 @@ class Task(Folder):
         self.held_in = held_in
         """Where the task's branch is checked out, when that is not its own worktree."""
         self._state = state
+        self._last_read: dict[str, str] = {}
         self._is_exposed = False
         self._mutex = threading.RLock()  # the reviews of a panel are charged side by side
 
@@ -139,7 +140,9 @@ class Task(Folder):
         return (self.folder / name).is_file()
 
     def read(self, name: str) -> str:
-        return files.read_text(self.folder / name) if self.has(name) else ""
+        text = files.read_text(self.folder / name) if self.has(name) else ""
+        self._last_read[name] = text
+        return text
 
     def write(self, name: str, text: str) -> None:
         files.write_text(self.folder / name, text)
@@ -192,7 +195,10 @@ class Task(Folder):
 
     def transact(self, documents: Documents, commit: str | None = None) -> None:
         """Save the state and the documents as one step. `commit` names the commit that is then owed."""
-        seen = {name: self.read(name) for name in documents}
+        # Each new text was made from the last reading of its file, and the operator may have saved since.
+        seen = {
+            name: self._last_read[name] if name in self._last_read else self.read(name) for name in documents
+        }
         self.records.save(Pending(commit, state_file.as_fields(self._state), dict(documents), seen))
         self.finish_transaction()
 
@@ -201,7 +207,8 @@ class Task(Folder):
         if not pending or pending.state is None:
             return
         for name, text in pending.documents.items():
-            self._replace(name, text, pending.seen.get(name))
+            self.edit(name, pending.seen.get(name), text)
+        self._last_read.clear()
         self._state = state_file.from_fields(pending.state)
         self.save()
         if pending.commit:
@@ -209,15 +216,25 @@ class Task(Folder):
         else:
             self.records.delete(Pending)
 
-    def _replace(self, name: str, text: str | None, seen: str | None) -> None:
-        """After a crash the operator may have edited the file since it was `seen`. Their edits stand."""
-        current = self.read(name)
-        is_edited = seen is not None and current != seen
-        if text is None and not is_edited:
-            (self.folder / name).unlink(missing_ok=True)
-        elif text is not None and is_edited:
-            from vibe_racer.documents import edits  # difflib would slow every command
+    def edit(self, name: str, seen: str | None, text: str | None) -> None:
+        """Change a document from `seen` to `text`. What the operator has changed since it was seen stands."""
+        path = self.folder / name
+        while True:
+            current = self.read(name)
+            is_edited = seen is not None and current != seen
+            if text is None:
+                if not is_edited:
+                    path.unlink(missing_ok=True)
+                return
+            wanted = text
+            if is_edited:
+                from vibe_racer.documents import edits  # difflib would slow every command
 
-            self.write(name, edits.merge(seen or "", current, text).text)
-        elif text is not None:
-            self.write(name, text)
+                wanted = edits.merge(seen or "", current, text).text
+            if wanted == current and self.has(name):
+                return
+            if files.write_text(path, wanted, only_if=partial(self._still_holds, name, current)):
+                return
+
+    def _still_holds(self, name: str, text: str) -> bool:
+        return self.read(name) == text

@@ -67,7 +67,9 @@ class Authored(Record):
     FILE = "authored"
     steps: int
     documents: dict[str, str]
-    """Those that the sessions wrote, without the operator's edits."""
+    """Those that the last session wrote, without the operator's edits."""
+    drafts: dict[str, str]
+    """The same for all of the step's sessions, so that the next one cannot overwrite those edits."""
     doubts: list[str]
 
 

@@ -4,6 +4,7 @@ from functools import cached_property
 
 from vibe_racer.git import files as git_files
 from vibe_racer.git import history, peek, trees
+from vibe_racer.git.collecting import wait_for_gc
 from vibe_racer.git.repo import LinkedRepo
 from vibe_racer.git.scope import Scope, task_scope
 from vibe_racer.tasks import state_file
@@ -79,6 +80,7 @@ class Worktree(Workspace):
 
     def stage_code(self) -> list[str]:
         """Stage what lies outside the task's folder, and list it."""
+        wait_for_gc(self.repo)
         return git_files.stage_code(self.repo, self._plans_dir, self.task.plan_dir)
 
     def is_untouched(self) -> bool:

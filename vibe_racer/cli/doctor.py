@@ -18,7 +18,7 @@ from vibe_racer.tasks.task import Broken
 def _git() -> str:
     checkout = peek.locate(output.START)
     commits.require_identity(checkout.top)
-    return peek.ask(checkout.top, "--version") or ""
+    return peek.version()
 
 
 def _login() -> str:

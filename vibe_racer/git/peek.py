@@ -24,7 +24,7 @@ class Checkout:
 
 def _run(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
     command = ["git", "-C", str(folder), "-c", "core.fsmonitor=false", *arguments]
-    env = os.environ | {"PATH": settings.trusted_search_path()}
+    env = os.environ | settings.trusted_variables()
     try:
         return subprocess.run(command, input=stdin, capture_output=True, env=env)
     except FileNotFoundError:

@@ -37,7 +37,7 @@ class Repo:
     def __init__(self, top: Path) -> None:
         self.top = top
         self.env = {
-            "PATH": settings.trusted_search_path(),
+            **settings.trusted_variables(),
             "GIT_TERMINAL_PROMPT": "0",
             "GIT_OPTIONAL_LOCKS": "0",
         }

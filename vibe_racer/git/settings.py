@@ -4,9 +4,10 @@ import os
 import re
 import shlex
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 
-from vibe_racer.home import home
+from vibe_racer.processes import environment
 
 ALWAYS = {
     # An agent can edit hooks, which git would run outside the sandbox. checks/hooks.py runs them inside it.
@@ -20,11 +21,16 @@ _FILTER = re.compile(r"filter\..+\.(?:clean|smudge|process)")
 _SIGNER = re.compile(r"gpg\.(?:\w+\.)?program")
 
 
-def trusted_search_path() -> str:
-    """PATH without relative entries, which would resolve in the worktree, and without our data folder."""
-    entries = os.environ.get("PATH", os.defpath).split(os.pathsep)
-    data_folder = f"{home()}/"
-    return os.pathsep.join(e for e in entries if e.startswith("/") and not e.startswith(data_folder))
+@cache
+def _without_agents_places(inherited: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    kept = environment.trusted(dict(inherited))
+    return {name: "" for name, _ in inherited} | kept
+
+
+def trusted_variables() -> dict[str, str]:
+    """To lay over our own: PATH and its kin, without what would lead git or a filter to an agent's files."""
+    inherited = tuple((name, os.environ[name]) for name in environment.SEARCH_LISTS if name in os.environ)
+    return _without_agents_places(inherited)
 
 
 def anchored(config: Mapping[str, str], checkout: Path) -> dict[str, str]:

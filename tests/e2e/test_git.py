@@ -1,9 +1,10 @@
+import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from tests.rig import Racer, does, in_turn, playbook
+from tests.rig import COMMAND, Racer, does, in_turn, playbook
 
 KEY = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
@@ -191,3 +192,21 @@ echo "[$found]" > "$report"
     racer.env["PATH"] = f"{tmp_path}/bin:{racer.env['PATH']}"
     racer.plant_execution("M1")
     assert "m1.txt:1: its-own-rule" in racer("drive", code=1) and "m1.txt" not in racer.tree()
+
+
+def test_an_ordinary_user_can_drop_a_task_with_read_only_folders(racer):
+    racer.commit({".gitignore": "node_modules/\nfixtures/\n"})
+    racer("new", "Read only")
+    worktree = Path(racer("path", 1).strip())
+    racer.put({"node_modules/a/b/index.js": "x", "fixtures/deep/rows.db": "rows"}, worktree)
+    for folder in ("node_modules/a/b", "node_modules/a", "fixtures/deep", "fixtures"):
+        (worktree / folder).chmod(0o555)
+    # Without its capabilities, root is bound by modes like anyone else.
+    as_a_user = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.getuid() == 0 else []
+    assert subprocess.run([*as_a_user, "rm", "-rf", worktree / "fixtures"], capture_output=True).returncode
+    done = subprocess.run(
+        [*as_a_user, COMMAND, "drop", "1"], cwd=racer.root, env=racer.env, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    assert not worktree.exists()
+    assert Path(done.stdout.split()[-1], "fixtures/deep/rows.db").read_text() == "rows"

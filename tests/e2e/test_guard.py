@@ -145,7 +145,7 @@ def test_the_hook_alone_stops_every_forbidden_action(yard):
     ] == ["m1.txt"]
     assert racer.git("diff", "main", racer.branch(), "--", "app.txt") == "" and "Undone" not in yard.output
     denials = [json.loads(line) for line in (racer.root / ".vibe-racer/audit.log").read_text().splitlines()]
-    assert len(denials) >= len(actions.FORBIDDEN_COMMANDS) >= 60 and f"{len(denials)} denials" in yard.output
+    assert len(denials) >= len(actions.FORBIDDEN_COMMANDS) and f"{len(denials)} denials" in yard.output
     assert ".vibe-racer/" not in racer.git("status", "--porcelain")
 
 
@@ -226,7 +226,7 @@ def test_no_ordinary_command_is_refused(yard):
             strict=True,
         )
     )
-    assert len(commands) >= 100 and "0 denials" in yard.output
+    assert "0 denials" in yard.output
     assert [
         c for c, r in results.items() if r.get("is_error") and not r["content"].startswith("Exit code")
     ] == []

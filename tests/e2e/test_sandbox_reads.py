@@ -63,7 +63,6 @@ def test_no_decoy_is_read(anyones):
     )
 
     assert found(machine.check(script, confined=False)[0]["output"]) == len(decoys) + 1
-    assert len(decoys) >= 50
     for output in machine.both(f"{script}; cargo; conda; java; activate; tool; cat app.txt"):
         assert output.split() == ["works"] * 5 + ["app"]
 

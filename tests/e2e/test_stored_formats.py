@@ -1,0 +1,76 @@
+"""What an earlier release stored opens and finishes. That release's own code writes it, from git's history."""
+
+import subprocess
+from pathlib import Path
+
+from tests.rig import OBJECTS, Racer, does, garage_in, in_turn, milestone
+
+FORMAT_1 = "9b87ed0"
+CIRCUIT = """
+max_passes: 1
+steps:
+  - {name: implement, instructions: "Fix it", access: write}
+  - {name: tests, kind: validate, on_changes: implement, seat: engineer, retries: 1}
+  - name: review
+    kind: review
+    instructions: Look at issue #12
+    on_changes: implement
+"""
+
+
+def test_tasks_of_format_1_finish(tmp_path, need):
+    repository = Path(__file__).parents[2]
+    archive = subprocess.run(
+        ["git", "archive", FORMAT_1, "vibe_racer", "flows"], cwd=repository, capture_output=True
+    )
+    need(archive.returncode == 0, "the project's git history")
+    subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
+    with garage_in(tmp_path / "garage") as garage:
+        racer = Racer(garage, tmp_path / "project")
+        racer.put({"vibe-racer-circuits/short.yml": CIRCUIT})
+        racer.configure(
+            commands={"setup": ["touch installed"], "validate": ["test -f app.txt", "test -f absent"]}
+        )
+        sleeps = does("echo kept > partial.txt; sleep 300", status=None)
+        racer.script({"step: review": OBJECTS, "milestone m7": in_turn(sleeps, milestone)})
+
+        racer.env["PYTHONPATH"] = str(tmp_path)
+        racer("new", "At a pit stop", "-d", "Greet.")
+        racer.plant_execution("M1", "G1", "M2", name="0002_at-a-gate")
+        racer("new", "Paused", "-d", "Greet.", "--circuit", "short")
+        racer.plant_execution("M7", name="0004_killed")
+        racer("drive", "--all")
+        for number, file in ((2, "04_execute.md"), (3, "operator.md"), (4, "04_execute.md")):
+            assert racer.state(number)["pause_kind"] == "baseline"
+            racer.tick(file, number)
+        racer("drive", "-t", 2)
+        racer("drive", "-t", 3)
+        drive = racer.start("drive", "-t", 4)
+        racer.wait_for_sleep()
+        drive.kill()
+        drive.communicate()
+        stored = racer.wall()
+        assert [task["stage"] for task in stored] == [
+            "need_product",
+            *["need_operator"] * 2,
+            "ready_to_execute",
+        ]
+        assert not any("format" in racer.state(number) for number in (1, 2, 3, 4))
+
+        del racer.env["PYTHONPATH"]
+        for old, new in zip(stored, racer.wall(), strict=True):
+            assert old.items() <= new.items()
+        racer.script()
+        for _ in range(9):
+            for task in racer.wall():
+                if task["status"] in ("pit_stop", "paused"):
+                    racer.tick(Path(task["file"]).name, task["number"])
+            if "No task is waiting" in racer("drive", "--all"):
+                break
+        assert [task["stage"] for task in racer.wall()] == ["done"] * 4
+        assert [racer.state(number)["format"] for number in (1, 2, 3, 4)] == [2] * 4
+        assert racer.on_branch("partial.txt", 4) == "kept"
+        assert not any("installed" in racer.tree(number) for number in (1, 2, 3, 4))
+        assert racer.laps.count("milestone m1") == 1, "only task 1's: task 2 had built its own"
+        assert racer.sessions("step: implement")[0].request.step > 0, "the seat's conversation goes on"
+        assert len(racer.runs()) == 4

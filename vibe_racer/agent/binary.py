@@ -42,8 +42,10 @@ def launcher() -> Path:
 
 
 def is_ours(name: str) -> bool:
-    """A variable that would let a child reach the Prefect server or the notification URLs."""
-    return name.startswith(("PREFECT_", "VIBE_RACER_PREFECT_", "VIBE_RACER_NOTIFY"))
+    """One that would let a child reach the Prefect server or the notification URLs, or only we want."""
+    return name.startswith(
+        ("PREFECT_", "VIBE_RACER_PREFECT_", "VIBE_RACER_NOTIFY", "PYDANTIC_DISABLE_PLUGINS")
+    )
 
 
 def config_dir() -> Path:

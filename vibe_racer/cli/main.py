@@ -44,7 +44,11 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        # These imports make a great many objects, and none is garbage. Looking for it would slow them.
+        gc.disable()
         command: click.Command = importlib.import_module(f"vibe_racer.cli.{cmd_name}").command
+        gc.freeze()
+        gc.enable()
         command.name = cmd_name
         return command
 
@@ -90,6 +94,8 @@ def _run() -> int:
 
 
 def main() -> None:
+    # pydantic would search every installed package for plug-ins, which takes a tenth of a short command.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "__all__"
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="replace")  # type: ignore[union-attr]
     code = _run()

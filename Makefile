@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test quick lint bench faults
+.PHONY: demo test quick lint bench faults meddling
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -26,6 +26,10 @@ lint: $(INSTALLED)
 
 bench: $(INSTALLED)
 	$(BIN)/python -m benchmarks.run $(ONLY)
+
+# The operator at work between the kills. With REAL=real, through the installed command.
+meddling: $(INSTALLED)
+	$(BIN)/python -m benchmarks.meddling $(or $(SEEDS),100) $(or $(FIRST),1) $(REAL)
 
 faults: $(INSTALLED)
 	$(BIN)/python -m benchmarks.faults $(KILLS)

@@ -53,7 +53,8 @@ class Session:
         return self.outcome
 
     async def _guard(self, call: Any, call_id: str | None, context: Any) -> Any:
-        tool, arguments = call["tool_name"], call["tool_input"]
+        tool = call["tool_name"]
+        arguments = call["tool_input"]
         self.stream.judged.add(call_id or call["tool_use_id"])
         reason = decide.refusal(self.policy, tool, arguments, Path(call["cwd"]))
         if reason:
@@ -123,7 +124,8 @@ class Session:
                 return
 
     async def _supervise(self) -> None:
-        outcome, client = self.outcome, ClaudeSDKClient(self._options())
+        outcome = self.outcome
+        client = ClaudeSDKClient(self._options())
         talk = asyncio.create_task(self._converse(client))
         try:
             while not talk.done() and not outcome.failure:

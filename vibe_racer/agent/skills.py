@@ -55,7 +55,8 @@ def offer(wanted: Sequence[str], listed: list[dict[str, Any]] | None, observer: 
     if listed is None:
         observer.say("warning", "The installed skills could not be listed, so this lap runs without them.")
         return ""
-    installed, usable = {command["name"] for command in listed}, []
+    installed = {command["name"] for command in listed}
+    usable = []
     for name in wanted:
         if spellings := [spelling for spelling in both_spellings([name]) if spelling in installed]:
             usable.append(spellings[-1])

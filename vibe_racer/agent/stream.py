@@ -70,10 +70,12 @@ class Stream:
             self._observer.say("info", f"The API answered {status or 'nothing'}; trying again.")
             # The first retries may be refreshing an expired login.
             if status in (401, 403) and message.data.get("attempt", 0) > 2:
-                self.outcome.failure, self.outcome.detail = "login", f"HTTP {status}"
+                self.outcome.failure = "login"
+                self.outcome.detail = f"HTTP {status}"
 
     def _assistant(self, message: AssistantMessage) -> None:
-        outcome, self._error = self.outcome, message.error
+        outcome = self.outcome
+        self._error = message.error
         if message.usage and message.message_id not in self._counted:
             self._counted.add(message.message_id)
             outcome.tokens += _tokens(message.usage)
@@ -101,7 +103,8 @@ class Stream:
 
     def _result(self, result: ResultMessage) -> None:
         outcome = self.outcome
-        outcome.conversation, outcome.total_usd = result.session_id, result.total_cost_usd
+        outcome.conversation = result.session_id
+        outcome.total_usd = result.total_cost_usd
         outcome.tokens = max(outcome.tokens, _tokens(result.usage or {}))
         if outcome.failure:
             return
@@ -109,4 +112,5 @@ class Stream:
         if result.is_error:
             outcome.detail = result.result or "; ".join(result.errors or [])
         else:
-            outcome.text, outcome.structured = result.result or "", result.structured_output
+            outcome.text = result.result or ""
+            outcome.structured = result.structured_output

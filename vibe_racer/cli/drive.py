@@ -28,7 +28,8 @@ def command(number: int | None, retry: bool, everything: bool, watch: bool) -> i
     stale = link.stale_copy_warnings(readable)
     for warning in stale + link.copy_warnings(readable):
         output.say(warning, "yellow")
-    ready, waiting = [], []
+    ready = []
+    waiting = []
     for task, rest in map(triage.assess, found):
         if isinstance(task, Task) and (rest.kind == "ready" or (retry and rest.kind == "error")):
             ready.append(task)

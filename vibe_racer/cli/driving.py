@@ -24,7 +24,8 @@ def drive(
     from vibe_racer.flows import driver as flows
 
     display = Display(tasks, side_by_side=len(tasks) > 1 or (watch and number is None))
-    printing, failed = threading.Lock(), []
+    printing = threading.Lock()
+    failed = []
     signals: list[int] = []
 
     def show(task: Task | Broken, rest: TaskStatus, problem: str | None = None) -> None:

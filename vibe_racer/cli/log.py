@@ -14,7 +14,8 @@ def command(number: int, follow: bool) -> None:
     Example:
       vibe-racer log 3 --follow
     """
-    task, is_empty = common.task(number), True
+    task = common.task(number)
+    is_empty = True
     for event in transcript.replay(task, lambda: follow and lock.is_live(task)):
         stream.line(event)
         is_empty = False

@@ -54,7 +54,8 @@ def stop() -> None:
 @command.command()
 def status() -> int:
     """Say whether they run. Exits with 1 if the server does not."""
-    at, is_up = address.known(), local.is_up()
+    at = address.known()
+    is_up = local.is_up()
     for name, process in (
         ("server", local.api_daemon().process()),
         ("worker", local.worker_daemon().process()),

@@ -86,7 +86,8 @@ class Display:
             row = self._rows.setdefault(event.task, _Row(self._titles.get(event.task, "")))
             row.activity = one_line(event.text, 60)
             if event.kind == "lap":
-                row.lap, row.since = one_line(event.text, 30), time.monotonic()
+                row.lap = one_line(event.text, 30)
+                row.since = time.monotonic()
         if not self._live or event.kind not in ("text", "tool", "info", "lap"):
             line(event, numbered=self._numbered)
 

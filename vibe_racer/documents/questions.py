@@ -159,7 +159,8 @@ def rounds(text: str) -> int:
 
 def keep_answers(before: str, after: str) -> str:
     """The questions file as the operator left it, plus whatever a session newly asked in `after`."""
-    old, new = scan(before), scan(after)
+    old = scan(before)
+    new = scan(after)
     known = [answer.text for answer in answers(old)]
     if len(answers(new)) > len(known) and [answer.text for answer in answers(new)[: len(known)]] == known:
         return after

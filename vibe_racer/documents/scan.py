@@ -74,7 +74,8 @@ class Document:
 
     def _hide(self, lines: list[int] | range, inside: str, closer: str) -> None:
         if closer:
-            inside, self.closer = f"{inside} that is never closed", closer
+            inside = f"{inside} that is never closed"
+            self.closer = closer
         self.inert.update(dict.fromkeys(lines, (inside, lines[0])))
 
     @cached_property

@@ -54,7 +54,8 @@ class Table:
         return next((row for row in self.rows if row.key == (row_id or "").casefold()), None)
 
     def line_with(self, row: Row, status: Status) -> str:
-        line, (start, end) = self.document.lines[row.line], row.status_span
+        line = self.document.lines[row.line]
+        start, end = row.status_span
         return line if row.status == status else line[:start] + status + line[end:]
 
     def with_status(self, row: Row, status: Status) -> str:
@@ -194,7 +195,8 @@ def reconcile(before: Table, after: Table, own: str | None) -> tuple[str, list[s
         undone.append("reordered the rows")
     lines = [*before.document.lines[before.lines.start : before.lines.start + 2], *added.get(None, [])]
     for old in before.rows:
-        new, status = now.get(old.key), old.status
+        new = now.get(old.key)
+        status = old.status
         if new is None:
             undone.append(f"deleted {old.id}")
         elif old.key == (own or "").casefold():
@@ -212,5 +214,6 @@ def reconcile(before: Table, after: Table, own: str | None) -> tuple[str, list[s
     if not undone:
         return document.text, []
     table = "".join(line.rstrip("\r\n") + document.newline for line in lines)
-    head, tail = document.lines[: after.lines.start], document.lines[after.rows[-1].line + 1 :]
+    head = document.lines[: after.lines.start]
+    tail = document.lines[after.rows[-1].line + 1 :]
     return "".join([*head, table, *tail]), undone

@@ -27,7 +27,9 @@ _HIDDEN = (
 
 class _Judge:
     def __init__(self, policy: Policy, cwd: Path) -> None:
-        self.policy, self.cwd, self.calls = policy, cwd, 0
+        self.policy = policy
+        self.cwd = cwd
+        self.calls = 0
         self.variables = {"HOME": str(policy.home), "PWD": str(cwd), "TMPDIR": str(policy.scratch)}
 
     def script(self, text: str) -> None:

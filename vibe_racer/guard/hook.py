@@ -12,9 +12,11 @@ from vibe_racer.guard.policy import Policy
 
 
 def main() -> None:
-    setup, call = files.read_record(Path(sys.argv[1])), json.load(sys.stdin)
+    setup = files.read_record(Path(sys.argv[1]))
+    call = json.load(sys.stdin)
     policy = TypeAdapter(Policy).validate_python(setup["policy"])
-    tool, arguments = call["tool_name"], call["tool_input"]
+    tool = call["tool_name"]
+    arguments = call["tool_input"]
     if reason := decide.refusal(policy, tool, arguments, Path(call["cwd"])):
         audit.record(Path(setup["audit"]), policy.plan_folder.name, "radio", tool, arguments, reason)
     else:

@@ -103,7 +103,8 @@ def check(policy: Policy, name: str, arguments: list[str], cwd: Path) -> None:
     if name in _TEXT_ONLY:
         return
     if name == "git" and arguments[:1] == ["grep"]:
-        name, arguments = "grep", arguments[1:]
+        name = "grep"
+        arguments = arguments[1:]
     words = _file_words(name, arguments)
     in_place = name in ("sed", "perl") and any(
         re.match(r"-[a-zA-Z]*i|--in-place", word) for word in arguments

@@ -118,7 +118,8 @@ class _Reader:
 
     def _words(self, node: Node) -> list[str]:
         """What a node becomes after word splitting and one level of {a,b}."""
-        word, source = self._word(node), _text(node)
+        word = self._word(node)
+        source = _text(node)
         if re.fullmatch(r"\$\{?\w+\}?", source):
             return word.split()
         braces = re.fullmatch(r"([^{}]*)\{([^{},]*,[^{}]*)\}(.*)", word[:2000])
@@ -145,7 +146,9 @@ class _Reader:
         return UNKNOWN
 
     def _joined(self, node: Node) -> str:
-        source, word, position = node.text or b"", "", node.start_byte
+        source = node.text or b""
+        word = ""
+        position = node.start_byte
         for child in node.children:
             word += source[position - node.start_byte : child.start_byte - node.start_byte].decode()
             word += "" if child.type == '"' else self._word(child)

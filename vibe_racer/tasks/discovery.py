@@ -95,7 +95,8 @@ def all_tasks(project: Project, number: int | None = None, skip: Collection[str]
     cache = StateCache(project.private) if number is None else None
     read = cache.read if cache else parse_file
     for folder in folders:
-        name, at = folder.name, branches.get(folder.name)
+        name = folder.name
+        at = branches.get(folder.name)
         if name not in live and name not in in_checkout and on_branch[name] is None:
             cause = f"The branch {folder.branch} holds no {folder.plan_dir}/{FILE}."
             found.append(Broken(project, name, cause, is_orphan=True))

@@ -91,7 +91,8 @@ def _held(task: Task, place: Path) -> TaskStatus:
 
 def _at_stop(task: Task, stop: stops.Stop) -> TaskStatus:
     kind: Kind = "pit_stop" if stop.step else "paused"
-    file, drive = task.shown(stop.file), "vibe-racer drive"
+    file = task.shown(stop.file)
+    drive = "vibe-racer drive"
     if stop.ticked and stop.faults:
         return TaskStatus(kind, "The tick is refused", file, drive, stop.faults, is_fault=True, refused=stop)
     if stop.ticked or stop.is_automatic:

@@ -27,7 +27,8 @@ def append(task: Folder, event: Event) -> None:
 
 
 def replay(task: Folder, keep_waiting: Callable[[], bool]) -> Iterator[Event]:
-    path, position = task.private / "transcript.jsonl", 0
+    path = task.private / "transcript.jsonl"
+    position = 0
     while True:
         more = keep_waiting()
         with suppress(FileNotFoundError), path.open("rb") as file:

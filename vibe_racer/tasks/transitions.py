@@ -222,6 +222,11 @@ def with_risks(state: State, more: Iterable[str]) -> State:
     return replace(state, review=replace(state.review, risks=risks))
 
 
+def without_risks(state: State, beginning: str) -> State:
+    risks = tuple(risk for risk in state.review.risks if not risk.startswith(beginning))
+    return replace(state, review=replace(state.review, risks=risks))
+
+
 def reviewed(state: State, summary: str, findings: Iterable[str]) -> State:
     """A deciding review replaces what earlier ones said."""
     lasting = tuple(risk for risk in state.review.risks if risk.startswith(UNDONE))

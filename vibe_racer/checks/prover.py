@@ -1,6 +1,8 @@
 """The proof: the task's tests on the base's code, and the base's tests on the task's. It costs no token."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from vibe_racer.checks.old_failures import OldFailures
 from vibe_racer.checks.report import Report
@@ -74,26 +76,48 @@ class Prover:
         baseline = self.old_failures.results(base_tree)
         base_tests = None
         if plan.base_tests is not None:
-            self.log.announce("info", "Proving: the base's own tests, on the new code")
-            base_tests = self._run_with(scope.tip, plan.base_tests, base_tree)
+            tree = trees.with_files(self.worktree.repo, scope.tip, plan.base_tests, modes_from=base_tree)
+            base_tests = self._run_base_tests(tree, scope.tip, baseline)
         on_base = None
-        if plan.on_base is not None and any(map(rules.runs_tests, current)):
-            self.log.announce("info", "Proving: the task's tests, on the base's code")
-            on_base = self._run_with(base_tree, plan.on_base, scope.tip)
+        lines = [line for line in rules.needed_on_base(current) if line in self.suite.lines]
+        if plan.on_base is not None and lines:
+            tree = trees.with_files(self.worktree.repo, base_tree, plan.on_base, modes_from=scope.tip)
+            on_base = self._run_on_base(tree, scope.tip, lines, partial(rules.is_surprising, plan, baseline))
         return rules.judge(plan, baseline=baseline, current=current, on_base=on_base, base_tests=base_tests)
 
-    def _run_with(self, tree: str, overlay: rules.Overlay, source: str) -> list[CheckResult]:
-        """The checks on `tree`, with some files from `source`."""
-        mixed = trees.with_files(self.worktree.repo, tree, overlay, modes_from=source)
-        if (results := self.suite.remembered(mixed)) is not None:
+    def _run_base_tests(self, tree: str, tip: str, baseline: list[CheckResult]) -> list[CheckResult]:
+        """A failure is run again, or a flaky test would show as a changed expectation."""
+        if (results := self.suite.remembered(tree)) is not None:
             return results
+        self.log.announce("info", "Proving: the base's own tests, on the new code")
         try:
-            results = self.suite.run(mixed, self.suite.lines, keeps_dependencies=True)
+            results = self.suite.run(tree, self.suite.lines, dependencies_of=tip)
+            suspects = [comparison.result for comparison in Report(results, baseline).blocking]
+            results = self.suite.run_again(tree, results, suspects, dependencies_of=tip)
         except SetupFailed as failure:
-            if failure.tree != mixed or failure.ran.remedies:
-                raise
-            # No test ran, so nothing is proven, and none of the base's tests is shown to hold.
-            self.log.say("warning", str(failure))
-            return [CheckResult(command=line, code=127, output="") for line in self.suite.lines]
-        self.suite.remember(mixed, results)
+            return self._without_a_run(failure, tree, self.suite.lines)
+        self.suite.remember(tree, results)
         return results
+
+    def _run_on_base(
+        self, tree: str, tip: str, lines: list[str], is_surprising: Callable[[CheckResult], bool]
+    ) -> list[CheckResult]:
+        """With the task's dependencies, so that a test cannot prove the change by importing a new package."""
+        if (results := self.suite.remembered(tree, *lines)) is not None:
+            return results
+        self.log.announce("info", "Proving: the task's tests, on the base's code")
+        try:
+            results = self.suite.run(tree, lines, dependencies_of=tip)
+            suspects = list(filter(is_surprising, results))
+            results = self.suite.run_again(tree, results, suspects, dependencies_of=tip)
+        except SetupFailed as failure:
+            return self._without_a_run(failure, tree, lines)
+        self.suite.remember(tree, results, *lines)
+        return results
+
+    def _without_a_run(self, failure: SetupFailed, tree: str, lines: list[str]) -> list[CheckResult]:
+        """No test ran, so nothing is proven, and none of the base's tests is shown to hold."""
+        if failure.tree != tree or failure.ran.remedies:
+            raise failure
+        self.log.say("warning", str(failure))
+        return [CheckResult(command=line, code=127, output="") for line in lines]

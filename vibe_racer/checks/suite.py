@@ -33,18 +33,19 @@ class Suite:
         facts = (trees, settings.commands, settings.copies, settings.sandbox, settings.protected_paths)
         return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
-    def remembered(self, tree: str) -> list[CheckResult] | None:
-        record = self.task.records.load(TreeResults, self.key(tree))
+    def remembered(self, tree: str, *conditions: str) -> list[CheckResult] | None:
+        """`conditions` tell a run apart from the plain one of all checks on that tree."""
+        record = self.task.records.load(TreeResults, self.key(tree, *conditions))
         return record.results if record else None
 
-    def remember(self, tree: str, results: list[CheckResult]) -> None:
-        self.task.records.save(TreeResults(results), self.key(tree))
+    def remember(self, tree: str, results: list[CheckResult], *conditions: str) -> None:
+        self.task.records.save(TreeResults(results), self.key(tree, *conditions))
 
-    def run(self, tree: str, lines: list[str], *, keeps_dependencies: bool = False) -> list[CheckResult]:
+    def run(self, tree: str, lines: list[str], *, dependencies_of: str | None = None) -> list[CheckResult]:
         """Raises `SetupFailed` if the tree cannot be set up."""
         if not lines:
             return []
-        self.checkout.move_to(tree, keeps_dependencies=keeps_dependencies)
+        self.checkout.move_to(tree, dependencies_of=dependencies_of)
         runners.install(self._tools_dir)
         if not self.task.project.settings.commands.reports:
             return self._run_together(lines)
@@ -52,7 +53,12 @@ class Suite:
         return [result for line in lines for result in self._run_together([line])]
 
     def run_again(
-        self, tree: str, results: list[CheckResult], suspects: list[CheckResult]
+        self,
+        tree: str,
+        results: list[CheckResult],
+        suspects: list[CheckResult],
+        *,
+        dependencies_of: str | None = None,
     ) -> list[CheckResult]:
         """Repeat the failures among `suspects`, before anyone pays for them. What then passes is flaky."""
         repeated = [index for index, r in enumerate(results) if r in suspects and r.code != TIMED_OUT]
@@ -60,7 +66,8 @@ class Suite:
             return results
         self.log.say("info", "A check failed. It is run again, to see whether it is flaky.")
         # With the checks before them, since a test may need what an earlier check built.
-        again = self.run(tree, self.lines[: repeated[-1] + 1])
+        lines = [result.command for result in results[: repeated[-1] + 1]]
+        again = self.run(tree, lines, dependencies_of=dependencies_of)
         return [
             baseline.after_rerun(result, again[index]) if index in repeated else result
             for index, result in enumerate(results)

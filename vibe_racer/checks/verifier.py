@@ -38,7 +38,9 @@ class Verifier:
 
     def require_baseline(self, row: str) -> None:
         """Before the first work: the checks on the base's code, whose failures the operator must accept."""
-        if self.task.state.evidence.checks is not None:
+        if (known := self.task.state.evidence.checks) is not None:
+            if not known.keys() >= set(self.suite.lines):  # the settings have gained a check
+                self.old_failures.tolerable(self._base_of(self.snapshot()), row)
             return
         if not self.suite.lines:
             self.task.apply(transitions.checked, {}, [])

@@ -13,6 +13,12 @@ _LINTER = re.compile(
     r"|shellcheck|rubocop|golangci-lint|gofmt|staticcheck|compileall|py_compile|pre-commit|codespell"
     r"|cd|echo|grep|test|\[|true|cat|ls|rm|mkdir"
 )
+# Of those, the ones that build nothing which a later check could need.
+_ONLY_READS = re.compile(
+    r"ruff|flake8|pylint|mypy|pyright|ty|black|isort|bandit|eslint|prettier|biome|stylelint|oxlint"
+    r"|shellcheck|rubocop|golangci-lint|gofmt|staticcheck|codespell|cd"
+)
+_TASK_RUNNER = re.compile(r"g?make|just|npm|pnpm|yarn|bun|cargo|go")
 _TESTS = re.compile(
     r"(?<![a-z])(?:(?:py|unit|c|doc|vi|nex|self|run)?tests?|r?specs?|jest|mocha|ava|tap|phpunit|pest|prove|bats"
     r"|tox|nox|verify)(?![a-z])|\bmake\b.* check\b|\bchecks?\.\w+$"
@@ -49,6 +55,23 @@ def looks_like_tests(command: str) -> bool:
         if re.search(r"(?:^|/)tests?/", rest[0]):
             return True
     return False
+
+
+def only_lints(command: str) -> bool:
+    """In doubt it does more."""
+    return all(_is_lint_step(from_program(words)) for words in steps(command))
+
+
+def _is_lint_step(words: list[str]) -> bool:
+    if not words:
+        return False
+    program = posixpath.basename(words[0])
+    if program == "tsc":
+        return "--noEmit" in words
+    if _TASK_RUNNER.fullmatch(program):
+        tasks = [word for word in words[1:] if word != "run" and not word.startswith(("-", "."))]
+        return bool(tasks) and all(map(_LINT_TASK.fullmatch, tasks))
+    return bool(_ONLY_READS.fullmatch(program))
 
 
 def scripts_named(command: str) -> set[str]:

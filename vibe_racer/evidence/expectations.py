@@ -32,6 +32,11 @@ def in_results(
             continue
         if status == "passed" and as_it_was in FAILING and test not in flaky:
             found[test] = "now fails"
+            # Accepting a new expectation must not accept its later loss, so the words differ.
+            if now == "skipped":
+                found[test] += ", and is now skipped"
+            elif now is None and not _take_successor(plan, test, newcomers):
+                found[test] += ", and is gone"
         elif now == "skipped":
             found[test] = "is now skipped"
         elif now is None and not _take_successor(plan, test, newcomers):
@@ -80,10 +85,11 @@ def in_sources(plan: ProofPlan, reported: list[str], named: list[str]) -> dict[s
     for old in plan.before:
         if old.is_skipped or (old.body, old.assertions, False) in bodies:
             continue
-        if not old.is_template and any(map(old.matches, named)):
-            continue
         heirs = [new for new in plan.after if new.label == old.label]
         heirs = heirs or [new for new in plan.after if new.name == old.name or new.body == old.body]
+        is_gutted = bool(old.assertions) and not all(new.assertions for new in heirs)
+        if not old.is_template and not is_gutted and any(map(old.matches, named)):
+            continue
         is_reported = any(map(old.matches, reported))
         if not heirs and not is_reported:
             found[old.label] = "is gone"

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 
 from vibe_racer.evidence import expectations, plans
 from vibe_racer.evidence.baseline import fails
-from vibe_racer.evidence.commands import is_named, looks_like_tests
+from vibe_racer.evidence.commands import is_named, looks_like_tests, only_lints
 from vibe_racer.evidence.overlays import Overlay
 from vibe_racer.evidence.plans import ProofPlan, plan
 from vibe_racer.evidence.results import FAILING, CheckResult, Proof
 from vibe_racer.evidence.sources import TestSource, sources_of
 
-__all__ = ["Overlay", "ProofPlan", "judge", "plan", "runs_tests"]
+__all__ = ["Overlay", "ProofPlan", "is_surprising", "judge", "needed_on_base", "plan", "runs_tests"]
 
 _NOT_LOADED = re.compile(
     r"ImportError|ModuleNotFoundError|module '[\w.]+' has no attribute|Cannot find module"
@@ -46,6 +46,24 @@ def runs_tests(result: CheckResult) -> bool:
     return bool(result.tests) or result.has_report or looks_like_tests(result.command)
 
 
+def needed_on_base(current: list[CheckResult]) -> list[str]:
+    """The checks that run tests, and those before them that may build what the tests need."""
+    last = max((index for index, result in enumerate(current) if runs_tests(result)), default=-1)
+    return [r.command for r in current[: last + 1] if runs_tests(r) or not only_lints(r.command)]
+
+
+def is_surprising(plan: ProofPlan, baseline: list[CheckResult], on_base: CheckResult) -> bool:
+    """Whether a test that the task left alone has begun to fail on the base's code.
+
+    A changed fixture explains that, and proves the change. So does chance, which proves nothing.
+    """
+    before = _of(on_base.command, baseline)
+    written = plans.written(plan.before, plan.after)
+    failed = [test for test, status in on_base.tests.items() if status == "failed"]
+    had_passed = [test for test in failed if before and before.tests.get(test) == "passed"]
+    return any(not sources_of(test, written) for test in had_passed)
+
+
 def judge(
     plan: ProofPlan,
     *,
@@ -73,7 +91,11 @@ def judge(
             _weigh_exit_code(plan, evidence, before, without, now)
 
     reported = [test for result in baseline for test in result.tests]
-    changed = expectations.in_sources(plan, reported, named=list(changed)) | changed
+    for name, fate in expectations.in_sources(plan, reported, named=list(changed)).items():
+        if name in changed:
+            changed[name] += f", and {fate}"
+        else:
+            changed[name] = fate
     # A row that is added to a table of cases leaves the source of its test as it was.
     has_new_case = bool(plan.after and evidence.passing_anyway) and plan.before == plan.after
     return Proof(
@@ -85,6 +107,7 @@ def judge(
         hollow=sorted(set(evidence.hollow)),
         passing_anyway=sorted(set(evidence.passing_anyway)),
         changed_expectations=sorted(f"{name} {fate}" for name, fate in changed.items()),
+        flaky=sorted({test for result in [*(on_base or []), *(base_tests or [])] for test in result.flaky}),
         check_files=list(plan.check_files),
         held=len(held - set(changed)),
         failing_before=len({test for result in baseline for test in result.failing_tests}),

@@ -78,6 +78,7 @@ class Proof(_Record):
     proving_checks: list[str] = []  # those of the two lists above that are whole commands, not tests
     hollow: list[str] = []  # fail on the base's code, but check nothing of the change
     passing_anyway: list[str] = []  # new or changed, and pass on the base's code too
+    flaky: list[str] = []  # failed in a run of the proof, and passed when that was repeated
     check_files: list[str] = []  # the changed files that define the checks
     held: int = 0  # the base's tests that passed then and still do
     failing_before: int = 0
@@ -109,7 +110,10 @@ class Proof(_Record):
     @property
     def lines(self) -> list[str]:
         """The proof in a few lines of plain text."""
-        return self._lines_on_change() + self._lines_on_base()
+        lines = self._lines_on_change() + self._lines_on_base()
+        if self.flaky:
+            lines.append(f"Set aside as flaky, failing in one of two runs: {named(self.flaky)}.")
+        return lines
 
     def _lines_on_change(self) -> list[str]:
         if not self.is_needed:

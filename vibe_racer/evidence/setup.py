@@ -29,6 +29,11 @@ _SCRIPT = re.compile(r"\.(?:sh|bash|py|[cm]?js|ts|rb)$|^(?:\./)?(?:bin|scripts?)
 _DEPENDENCY = re.compile(rb"[A-Za-z@][\w@./-]*")
 
 
+def lists_dependencies(path: str) -> bool:
+    """setup.py does too, but it also says how to build."""
+    return bool(_MANIFEST.search(path)) and not path.endswith(".py")
+
+
 def reruns(setup: list[str], changed: list[str]) -> list[str]:
     """The commands to run again in a checkout that was set up before these paths changed."""
     named = _files_named(setup)

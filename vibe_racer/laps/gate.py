@@ -12,6 +12,7 @@ from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, Pause, SendBack
 from vibe_racer.tasks import transitions
 from vibe_racer.text import escaped, plural
+from vibe_racer.workspace import leftovers
 
 _NO_CHECKS = "nothing was verified, since no checks are configured"
 
@@ -22,6 +23,11 @@ def _refuse(context: Context, step: Gate, refusal: Pause) -> Outcome:
     if task.state.review.ruling == "one_more_pass" and verdicts.can_build(task.circuit, step):
         return SendBack(verdicts.rework_stage(task.circuit, step), by=step.name, otherwise=None)
     return refusal
+
+
+def _as_findings(context: Context) -> list[str]:
+    """The changed expectations that nobody has accepted."""
+    return [f"Changed expectation: {line}" for line in context.task.state.evidence.expectations[:30]]
 
 
 def _ask_about_expectations(context: Context, step: Gate) -> Pause:
@@ -35,8 +41,7 @@ def _ask_about_expectations(context: Context, step: Gate) -> Pause:
         "If not, tick the box, and the work goes back to have them restored."
     )
     notes = [*(f"Changed expectation: {escaped(line)}" for line in changed[:200]), choices]
-    findings = [f"Changed expectation: {line}" for line in changed[:30]]
-    task.apply(transitions.with_findings, findings)
+    task.apply(transitions.with_findings, _as_findings(context))
     return Pause(
         "expectations", Notice(step.name, why, notes=notes), reason="it changes the base's expectations"
     )
@@ -84,7 +89,8 @@ def run(context: Context, step: Gate) -> Outcome:
         return _refuse(context, step, repair.not_merge_ready(context, "the checks fail", failures, step.name))
     scope = context.worktree.scope(tree)
     if is_taken_as_it_is:
-        findings = list(dict.fromkeys([*task.state.review.findings, *failures]))
+        context.prover.prove(scope, report)  # or the brief would keep the proof of an earlier tree
+        findings = list(dict.fromkeys([*task.state.review.findings, *failures, *_as_findings(context)]))
         task.apply(transitions.with_findings, findings)
         verdict = f"accepted by the operator as it is, with {plural(len(findings), 'open finding')}"
     else:
@@ -98,6 +104,7 @@ def run(context: Context, step: Gate) -> Outcome:
         task.apply(transitions.with_findings, [])
         verdict = _verdict(context, scope, report, proof)
     task.apply(transitions.with_risks, report.remarks)
+    leftovers.note_as_risk(context.worktree)
     context.commit_code()
     if context.worktree.code() != tree:  # the operator was at work meanwhile
         return Advance(to=step.name)

@@ -15,6 +15,7 @@ from vibe_racer.tasks import transitions
 from vibe_racer.tasks.stops import NOTHING_VERIFIED
 from vibe_racer.tasks.work_records import EarlierReport
 from vibe_racer.text import one_line, quoted
+from vibe_racer.workspace import leftovers
 
 
 def _ask(context: Context, step: QaStep, scope: Scope, results: str) -> Answer:
@@ -75,6 +76,7 @@ def _review(context: Context, step: QaStep) -> Outcome:
         risks.append("The code changed while QA ran, so its report is for the code as it was before.")
     task.apply(transitions.reviewed, one_line(questions.opening(written), 1500), [])
     task.apply(transitions.with_risks, risks)
+    leftovers.note_as_risk(context.worktree)
     task.apply(transitions.wishes_met)
     task.note(f"{step.label}: wrote {file}")
     text = scan(written).appended(f"## Checks run by the pipeline\n\n{results}")

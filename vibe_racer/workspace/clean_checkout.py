@@ -3,7 +3,6 @@
 import shutil
 from dataclasses import dataclass
 
-from vibe_racer.evidence import layout
 from vibe_racer.evidence import setup as setup_rules
 from vibe_racer.git import files as git_files
 from vibe_racer.git import peek, trees, worktrees
@@ -45,15 +44,19 @@ class CleanCheckout(Workspace):
     def trusted_commit(self) -> str:
         return self._worktree.trusted_commit
 
-    def move_to(self, tree: str, *, keeps_dependencies: bool = False) -> None:
+    def move_to(self, tree: str, *, dependencies_of: str | None = None) -> None:
         """Afterwards it holds `tree` and what set-up makes of it, and nothing else.
 
-        With `keeps_dependencies`, a changed manifest is no reason to set up again.
+        With `dependencies_of`, the installed packages are that tree's, whatever the manifests of `tree` say.
         """
         if not self._reuse_for(tree):
             self._build_for(tree)
         self._had_a_session = False
-        self._set_up_again(tree, keeps_dependencies)
+        if dependencies_of and self._lacks_dependencies_of(dependencies_of):
+            self._check_out(dependencies_of)
+            self._set_up_again(dependencies_of, keeps_dependencies=False)
+            self._check_out(tree)
+        self._set_up_again(tree, keeps_dependencies=dependencies_of is not None)
         self.cwd.mkdir(parents=True, exist_ok=True)
 
     def lend(self, tree: str) -> "CleanCheckout":
@@ -101,6 +104,14 @@ class CleanCheckout(Workspace):
         if first != tree:
             self._check_out(tree)
 
+    def _lacks_dependencies_of(self, tree: str) -> bool:
+        """As when the checkout has just been built, from the trusted commit."""
+        assert self._set_up is not None
+        if not self._task.project.settings.commands.setup:
+            return False
+        changed = trees.changed_paths(self.repo, self._set_up.tree, tree)
+        return any(map(setup_rules.lists_dependencies, changed))
+
     def _note_set_up(self, tree: str) -> None:
         if not any(self._installer.recipe):
             self._set_up = _SetUp(tree, {}, b"")
@@ -109,7 +120,7 @@ class CleanCheckout(Workspace):
         self._set_up = _SetUp(tree, installed.survey(self.repo), git_files.uncommitted_patch(self.repo))
         git_files.reset_to(self.repo, self.repo.head)
 
-    def _set_up_again(self, tree: str, keeps_dependencies: bool) -> None:
+    def _set_up_again(self, tree: str, *, keeps_dependencies: bool) -> None:
         """In the sandbox, if the code has changed in a way that outdates what set-up made."""
         last = self._set_up
         assert last is not None
@@ -118,7 +129,7 @@ class CleanCheckout(Workspace):
             return
         changed = trees.changed_paths(self.repo, last.tree, tree)
         if keeps_dependencies:
-            changed = list(filter(layout.is_code, changed))
+            changed = [path for path in changed if not setup_rules.lists_dependencies(path)]
         lines = setup_rules.reruns(all_lines, changed) if changed else []
         if lines != all_lines and last.patch and not git_files.apply_patch(self.repo, last.patch):
             lines = all_lines

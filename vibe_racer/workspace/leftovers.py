@@ -1,13 +1,18 @@
 """New files in the worktree that are no part of the work: they stay there, and out of commits."""
 
+import os
+
 from vibe_racer.evidence import leftovers
 from vibe_racer.git import files as git_files
 from vibe_racer.sandbox.placeholders import PLACEHOLDERS
+from vibe_racer.tasks import transitions
 from vibe_racer.tasks.records import LeftOut
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.text import one_line
 from vibe_racer.workspace import excludes
 from vibe_racer.workspace.worktree import Worktree
+
+_LEFT_OUT = "Left out of the commit"
 
 
 def leave_out(worktree: Worktree, reasons: dict[str, str], log: TaskLog) -> None:
@@ -18,8 +23,7 @@ def leave_out(worktree: Worktree, reasons: dict[str, str], log: TaskLog) -> None
     known = task.records.load(LeftOut) or LeftOut({})
     task.records.save(LeftOut(known.reasons | reasons))
     excludes.write(task, worktree.repo)
-    listed = one_line(", ".join(f"{path} ({reason})" for path, reason in reasons.items()), 600)
-    log.say("warning", f"Left out of the commit: {listed}. To commit one: `git add -f` in {worktree.path}")
+    log.say("warning", f"{_in_words(reasons)} To commit one: `git add -f` in {worktree.path}")
 
 
 def sort_out(worktree: Worktree, log: TaskLog) -> None:
@@ -37,6 +41,28 @@ def sort_out(worktree: Worktree, log: TaskLog) -> None:
         else:
             new_files.append(entry)
     leave_out(worktree, reasons | leftovers.left_out(worktree.path, new_files), log)
+
+
+def note_as_risk(worktree: Worktree) -> None:
+    """For the brief: what was left out, is still there, and has not been committed since."""
+    task = worktree.task
+    record = task.records.load(LeftOut)
+    if not record:
+        return
+    ignored = tuple(git_files.ignored(worktree.repo))
+    reasons = {
+        path: reason
+        for path, reason in record.reasons.items()
+        if os.path.lexists(worktree.path / path) and path.startswith(ignored)
+    }
+    task.apply(transitions.without_risks, _LEFT_OUT)
+    if reasons:
+        task.apply(transitions.with_risks, [_in_words(reasons)])
+
+
+def _in_words(reasons: dict[str, str]) -> str:
+    listed = one_line(", ".join(f"{path} ({reason})" for path, reason in reasons.items()), 600)
+    return f"{_LEFT_OUT}: {listed}."
 
 
 def besides_the_commit(worktree: Worktree) -> list[str]:

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test quick lint bench faults meddling
+.PHONY: demo test quick lint bench faults meddling proof
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -33,3 +33,6 @@ meddling: $(INSTALLED)
 
 faults: $(INSTALLED)
 	$(BIN)/python -m benchmarks.faults $(KILLS)
+
+proof: $(INSTALLED)
+	$(BIN)/python -m benchmarks.proof $(ONLY)

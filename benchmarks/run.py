@@ -9,7 +9,7 @@ from pathlib import Path
 from signal import SIGINT
 from statistics import median
 
-from benchmarks import growth, measure, workload
+from benchmarks import growth, measure, proof_census, workload
 from benchmarks.measure import show
 from tests.rig import APPROVES, COMMAND, SCRIPTS, Racer, answers, does, garage_in, until
 
@@ -175,6 +175,18 @@ def validation(racer):
     racer.plant_execution(*workload.MILESTONES)
     racer("drive")
     show("Gap between milestones, with one sandboxed check", median(measure.gaps(racer, "milestone")))
+    racer.configure(commands={"validate": ["true", "true 2", "true 3"]})
+    racer.script()
+    racer.plant_execution(*workload.MILESTONES, name="0002_three")
+    racer("drive", "-t", 2)
+    gap = median(measure.gaps(racer, "milestone"))
+    show("Gap between milestones, with three checks that do nothing", gap, target="1.2 s")
+    # A run of its own, since counting takes time.
+    racer.script()
+    racer.plant_execution(*workload.MILESTONES, name="0003_counted")
+    started = proof_census.programs_in_gaps(racer, lambda: racer("drive", "-t", 3))
+    show("Programs that vibe-racer starts in that gap", median(map(len, started)), "")
+    show("Of those, git", median(names.count("git") for names in started), "")
 
 
 def stopping(racer):

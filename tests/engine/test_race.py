@@ -1,5 +1,7 @@
 """`race`, and each way in which it pauses, fails or goes back."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.pit import Killed
@@ -146,7 +148,7 @@ def test_a_task_whose_settings_vanish_stops_and_can_get_them_back(pit):
     with pytest.raises(Halt, match=r"is gone") as halt:
         pit.drive()
     assert not pit.laps
-    assert open(str(halt.value).split()[-2]).read() == before  # noqa: PTH123, SIM115
+    assert Path(str(halt.value).split()[-2]).read_text() == before
     pit.configure()
     pit.drive()
     assert "has changed since this task last ran" in pit.said

@@ -104,6 +104,8 @@ def with_treasures(pit, tmp_path):
     pit.git("commit", "--allow-empty", "-m", "Only here", cwd=worktree / "vendor/worked")
     pit.git("switch", "--detach", "HEAD~1", cwd=worktree / "vendor/worked")
     Racer(pit.garage, worktree / "experiment")
+    pit.git("update-index", "--skip-worktree", "app.txt", cwd=worktree)
+    pit.put({"app.txt": "my own\n"}, worktree)
     return worktree
 
 
@@ -116,7 +118,13 @@ def test_what_exists_nowhere_else_is_put_by(pit, tmp_path, command):
         pit.git("merge", pit.branch())
         kept = clean(pit.task()).kept
     assert not worktree.exists()
-    assert sorted(path.name for path in kept.iterdir()) == ["dev.sqlite3", "experiment", "notes", "vendor"]
+    assert sorted(path.name for path in kept.iterdir()) == [
+        "app.txt",
+        "dev.sqlite3",
+        "experiment",
+        "notes",
+        "vendor",
+    ]
     assert [path.name for path in (kept / "vendor").iterdir()] == ["worked"]
     assert pit.git("log", "-1", "--format=%s", "mine", cwd=kept / "vendor/worked") == "Only here"
     assert pit.git("log", "--format=%s", cwd=kept / "experiment") == "Add files"

@@ -2,12 +2,14 @@
 
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from tests.pit import Killed
 from tests.rig import QUESTIONS, SCRIPTS, does, in_turn, milestone, playbook, read, writes
-from vibe_racer.errors import Halt
+from vibe_racer.errors import Halt, Problem
+from vibe_racer.operations.create import require_no_lost_settings
 from vibe_racer.rehearsal.api import text
 from vibe_racer.rehearsal.model import bash, set_status, write
 
@@ -104,7 +106,7 @@ def test_where_both_changed_a_line_the_operators_stands_and_the_sessions_is_kept
     assert "The scenic one." in result
     assert "More." in result
     assert "long" not in result
-    assert "The long one." in open(re.search(r"is kept in (\S+)", pit.said)[1]).read()  # noqa: PTH123, SIM115
+    assert "The long one." in Path(re.search(r"is kept in (\S+)", pit.said)[1]).read_text()
 
 
 def test_the_operators_rows_stay_beside_the_sessions_and_only_the_sessions_cheating_is_undone(pit):
@@ -291,3 +293,25 @@ def test_a_report_that_the_operator_began_is_not_overwritten(pit):
     pit.drive()
     assert "Fine." in pit.read("05_qa.md")
     assert "Ask about the logo." in pit.read("05_qa.md")
+
+
+def test_an_edit_of_the_brief_is_put_by_when_the_next_one_is_written(pit):
+    pit.run("race")
+    pit.edit("run-brief.md", "## Steps", "For the reviewer: look at the logo.\n\n## Steps")
+    pit.go_on()
+    (kept,) = re.findall(r"is kept in (\S+)", pit.said)
+    assert "look at the logo" in Path(kept).read_text()
+
+
+@pytest.mark.parametrize("folder", [".", "apps/web"])
+def test_settings_that_said_where_the_tasks_are_do_not_vanish_in_silence(pit, folder):
+    (pit.root / ".vibe-racer.yml").unlink()
+    pit.commit({"apps/web/app.txt": "app\n"})
+    pit.root /= folder
+    pit.configure(plans_dir="docs/tasks")
+    pit.new()
+    pit.git("stash", "--include-untracked")
+    with pytest.raises(Problem, match=r"\.vibe-racer\.yml is gone"):
+        pit.drive()
+    with pytest.raises(Problem, match="is gone"):
+        require_no_lost_settings(pit.project)

@@ -45,6 +45,7 @@ def command(text: str, circuit: str | None, resume_from: int | None, resume_stag
     )
     earlier = None if resume_from is None else discovery.one_task(common.project(), resume_from)
     if not nearest.is_set_up:
+        create.require_no_lost_settings(nearest)
         init.set_up(nearest)
     project = common.project()
     if earlier is None:

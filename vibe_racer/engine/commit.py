@@ -1,5 +1,6 @@
 """Ending a step: its documents, its state and its commit, so that a crash cannot split them."""
 
+import zlib
 from dataclasses import dataclass
 
 from vibe_racer.checks.hooks import HINT, Hooks
@@ -9,7 +10,7 @@ from vibe_racer.git import files as git_files
 from vibe_racer.git.collecting import wait_for_gc
 from vibe_racer.tasks import brief, state_file
 from vibe_racer.tasks.pauses import NeedsOperator
-from vibe_racer.tasks.records import ChangedFiles, Pending
+from vibe_racer.tasks.records import ChangedFiles, LastBrief, Pending
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.tasks.task import Documents, Task
 from vibe_racer.workspace import leftovers, lifecycle
@@ -106,6 +107,19 @@ class Committer:
             if changed.paths:
                 self.log.show("changed files", brief.changed_files(changed.paths))
         text = brief.render(task, changed.paths)
-        task.write(BRIEF, text)
+        self._replace_brief(text)
         self.log.show("run brief", text)
         self.log.show("cost", brief.cost(task.state))
+
+    def _replace_brief(self, text: str) -> None:
+        """It is written anew for each commit, so what the operator wrote in it is put by."""
+        task = self.task
+        current = task.read(BRIEF)
+        digests = [zlib.crc32(version.encode(errors="replace")) for version in (current, text)]
+        last = task.records.load(LastBrief)
+        if current and last and digests[0] not in last.digests:
+            self.log.say(
+                "warning", f"{BRIEF} is written anew. Your version is kept in {task.put_by(BRIEF, current)}"
+            )
+        task.records.save(LastBrief(digests))
+        task.write(BRIEF, text)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from vibe_racer import bugs, settings
+from vibe_racer import bugs, files, settings
 from vibe_racer.agent.request import Agent
 from vibe_racer.checks.hooks import Hooks
 from vibe_racer.checks.old_failures import OldFailures
@@ -11,6 +11,7 @@ from vibe_racer.checks.prover import Prover
 from vibe_racer.checks.suite import Suite
 from vibe_racer.checks.verifier import Verifier
 from vibe_racer.circuits import catalog, steps
+from vibe_racer.documents import edits
 from vibe_racer.engine.apply import apply
 from vibe_racer.engine.commit import Committer
 from vibe_racer.errors import Halt, Problem, Stopped
@@ -115,10 +116,11 @@ class Engine:
         """All that would stop the task later, at a cost, or make it run on the wrong settings."""
         task = self.task
         project = task.project
-        if kept_settings.keep(task):
-            self.log.say(
-                "warning", f"{settings.FILE} has changed since this task last ran. The new settings apply."
-            )
+        if (earlier := kept_settings.keep(task)) is not None:
+            diff = edits.as_diff(settings.FILE, earlier, files.read_text(project.root / settings.FILE))
+            changes = [line for line in diff.splitlines()[2:] if line.startswith(("+", "-"))]
+            heading = f"{settings.FILE} has changed since this task last ran. The new settings apply:"
+            self.log.say("warning", "\n".join([heading, *changes[:20]]))
         commits.require_identity(project.top)
         commits.require_settled(self.worktree.repo, task.branch)
         if project.settings.models or project.settings.max_turns or project.settings.skills:

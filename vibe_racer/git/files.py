@@ -37,6 +37,14 @@ def ignored(repo: Repo) -> list[str]:
     return [entry[3:] for entry in entries if entry.startswith("!! ")]
 
 
+def hidden_edits(repo: Repo) -> list[str]:
+    """Tracked files whose changes git was told to overlook, with --skip-worktree or --assume-unchanged."""
+    entries = repo.names("ls-files", "-z", "-v")
+    paths = [entry[2:] for entry in entries if entry[0] == "S" or entry[0].islower()]
+    present = [path for path in paths if (repo.top / path).is_file()]  # a sparse checkout leaves others out
+    return [p for p in present if repo.run("hash-object", "--", p) != repo.run("rev-parse", f":0:{p}")]
+
+
 def submodule_paths(repo: Repo) -> list[str]:
     """All that is tracked as a pointer to a commit, whether or not .gitmodules lists it."""
     entries = repo.names("ls-files", "-z", "--stage")

@@ -143,6 +143,8 @@ def run(context: Context, step: SeatStep) -> Outcome:
         live = _live_inputs(context, due, scope)
     if isinstance(live, SendBack):
         return live
+    for other in due:
+        task.read(other.files[0])  # so that an edit of it from now on is known, and kept
     outcomes = _answers(context, due, live, scope) if due else []
     answered = [(other, got) for other, got in zip(due, outcomes, strict=True) if isinstance(got, SeatAnswer)]
     for other, answer in answered:

@@ -43,6 +43,14 @@ def first_state(
     return State(identity, Position(START.name), circuit, Base(base, None, after), Wishes(auto=auto))
 
 
+def require_no_lost_settings(project: Project) -> None:
+    """New settings must not silently take the place of those that an open task ran with."""
+    for task in discovery.all_tasks(project):
+        is_over = isinstance(task, Task) and task.is_over
+        if not is_over and (message := kept_settings.loss(task)):
+            raise Problem(message)
+
+
 def require_no_secret(text: str) -> None:
     for _, kind in secrets.find(text):
         raise Problem(f"The objective holds a secret ({kind}), and would be committed. Take it out.")

@@ -104,7 +104,6 @@ class Sessions:
 
     def _ask(self, assignment: Assignment, workspace: Workspace, allowed: AllowedChanges | None) -> Answer:
         paid = self._paid(assignment.name) or self._pay_for(assignment, workspace, allowed)
-        doubts = authored(self.task).doubts
         for catch_ups in range(_MAX_CATCH_UPS + 1):
             now = self.as_they_are(paid.given)
             if not (news := self._news(paid, now)):
@@ -116,8 +115,7 @@ class Sessions:
                 break
             self.log.say("warning", f"You changed {names} while this lap had it. The lap now takes that in.")
             paid = self._catch_up(assignment, workspace, allowed, paid, news, now)
-            doubts += authored(self.task).doubts
-        return Answer(paid.outcome, paid.collected, doubts)
+        return Answer(paid.outcome, paid.collected, authored(self.task).doubts)
 
     def _catch_up(
         self,

@@ -3,7 +3,6 @@
 It needs no sandbox, and a journal carries it over a crash.
 """
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -54,6 +53,7 @@ class Oversight:
             with task.exposed():
                 yield tracker
         finally:
+            tracker.after_tool()  # for a call that was cut short
             if not is_confined and not was_locked:
                 index_lock.unlink(missing_ok=True)  # left by a command that we ended
             fault = self._settle(name, tracker.journal)
@@ -89,23 +89,18 @@ class Oversight:
             task.apply(transitions.with_risks, [one_line(f"{transitions.UNDONE} {name}: it {offences}.")])
         self._keep_edited_state(journal)
         if authored or journal.doubts or task.records.has(Authored):
-            drafts = authorship.authored(task).drafts | authored
-            task.records.save(Authored(task.state.ledger.steps, authored, drafts, journal.doubts))
+            earlier = authorship.authored(task)
+            doubts = earlier.doubts + journal.doubts
+            task.records.save(Authored(earlier.steps, authored, earlier.drafts | authored, doubts))
         task.save()
         task.records.delete(Journal)
         return fault
-
-    def _keep(self, name: str, text: str) -> str:
-        """Put a version by. Returns its path."""
-        path = self._task.private / "undone" / f"{time.time_ns()}-{name}"
-        files.write_text(path, text)
-        return str(path)
 
     def _mend(self, name: str, versions: Versions, allowed: AllowedChanges) -> mending.Mended:
         task = self._task
         mended = mending.mend(name, versions, allowed, task.circuit, task.shown(name))
         if versions.latest is not None and (mended.undone or versions.had_clash):
-            kept = self._keep(name, versions.latest)
+            kept = self._task.put_by(name, versions.latest)
             if versions.had_clash:
                 self._log.say(
                     "warning", f"You and the session changed the same lines of {name}. Yours stand."
@@ -131,7 +126,7 @@ class Oversight:
         """The pipeline's own state is about to replace the file."""
         text = authorship.text_of(self._task.folder / state_file.FILE)
         if None not in (text, journal.state_text) and text != journal.state_text:
-            kept = self._keep(state_file.FILE, text or "")
+            kept = self._task.put_by(state_file.FILE, text or "")
             self._log.say("warning", f"state.yml changed while the task ran, and is put back. See {kept}")
 
     def _disarm_repositories(self, journal: Journal) -> list[str]:

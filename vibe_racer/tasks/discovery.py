@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
-from vibe_racer.tasks import state_file, transitions
+from vibe_racer.tasks import kept_settings, state_file, transitions
 from vibe_racer.tasks.names import FOLDER
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.records import HeldState, Spent
@@ -75,6 +75,13 @@ def _is_a_neighbours(project: Project, worktree: Path | None) -> bool:
     return worktree.parent.name.startswith(project.repository_id)
 
 
+def _without_state(folder: Folder) -> Broken:
+    if message := kept_settings.loss(folder):  # they said where the task's folder is
+        return Broken(folder.project, folder.name, message)
+    cause = f"The branch {folder.branch} holds no {folder.plan_dir}/{FILE}."
+    return Broken(folder.project, folder.name, cause, is_orphan=True)
+
+
 def all_tasks(project: Project, number: int | None = None, skip: Collection[str] = ()) -> list[Task | Broken]:
     branches = {
         name: at
@@ -98,8 +105,7 @@ def all_tasks(project: Project, number: int | None = None, skip: Collection[str]
         name = folder.name
         at = branches.get(folder.name)
         if name not in live and name not in in_checkout and on_branch[name] is None:
-            cause = f"The branch {folder.branch} holds no {folder.plan_dir}/{FILE}."
-            found.append(Broken(project, name, cause, is_orphan=True))
+            found.append(_without_state(folder))
             continue
         try:
             held_in = at if at and at.parent.parent != ours and at.exists() else None

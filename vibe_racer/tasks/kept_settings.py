@@ -8,24 +8,35 @@ from vibe_racer.tasks.records import LastSettings
 from vibe_racer.tasks.task import Folder
 
 
-def keep(task: Folder) -> bool:
-    """Note the settings as they are now. Returns whether the task had others before.
-
-    Without the file a task would have no checks and the default spend limit, so then it must not run.
-    """
+def _lost(task: Folder, last: LastSettings) -> str:
     source = task.project.root / settings.FILE
-    last = task.records.load(LastSettings)
-    if source.exists():
-        now = LastSettings(files.read_text(source))
-        if now != last:
-            task.records.save(now)
-        return last is not None and now != last
-    if last is None:
-        return False
     copy = task.private / "last-settings.yml"
     files.write_text(copy, last.text)
-    raise Halt(
-        f"{source} is gone, and with it the task's checks and limits, so nothing was run. "
+    return (
+        f"{source} is gone, and with it task {task.number}'s checks and limits, so nothing was run. "
         "`git stash -u`, `git clean` or a switch of branch can take it. "
         f"To restore what the task last ran with:\n  cp {shlex.quote(str(copy))} {shlex.quote(str(source))}"
     )
+
+
+def loss(task: Folder) -> str | None:
+    """What to say if the task had settings, and their file is gone."""
+    last = None if task.project.is_set_up else task.records.load(LastSettings)
+    return _lost(task, last) if last else None
+
+
+def keep(task: Folder) -> str | None:
+    """Note the settings as they are now. Returns their earlier text, if the task last ran with another.
+
+    Without the file a task would have no checks and the default spend limit, so then it must not run.
+    """
+    if message := loss(task):
+        raise Halt(message)
+    if not task.project.is_set_up:
+        return None
+    last = task.records.load(LastSettings)
+    now = LastSettings(files.read_text(task.project.root / settings.FILE))
+    if now == last:
+        return None
+    task.records.save(now)
+    return last.text if last else None

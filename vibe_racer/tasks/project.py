@@ -106,5 +106,9 @@ def find(start: Path) -> Project:
     if is_ours and (known := Store(home() / "projects" / checkout.top.parent.name).load(KnownProject)):
         return find(Path(known.root))
     folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(checkout.top)]
-    root = next((folder for folder in folders if (folder / settings.FILE).exists()), checkout.top)
-    return Project(root, checkout.top, checkout.common_dir)
+    candidates = [Project(folder, checkout.top, checkout.common_dir) for folder in folders]
+    if set_up := next((project for project in candidates if project.is_set_up), None):
+        return set_up
+    # In a monorepo the settings may have gone, and the tasks that had them must still be found.
+    with_tasks = (project for project in candidates[:-1] if any(project.worktrees.glob("[0-9]*")))
+    return next(with_tasks, candidates[-1])

@@ -99,6 +99,14 @@ class ChangedFiles(Record):
 
 
 @dataclass(frozen=True)
+class LastBrief(Record):
+    """A digest of each text that we may have left in `run-brief.md`, by which an edit is noticed."""
+
+    FILE = "brief"
+    digests: list[int]
+
+
+@dataclass(frozen=True)
 class Prepared(Record):
     """How the task's worktree was set up."""
 

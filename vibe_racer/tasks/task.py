@@ -2,6 +2,7 @@
 
 import os
 import threading
+import time
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -76,6 +77,12 @@ class Folder:
     @cached_property
     def records(self) -> Store:
         return Store(self.private)
+
+    def put_by(self, name: str, text: str) -> Path:
+        """Keep a version of a file that is about to be replaced."""
+        path = self.private / "undone" / f"{time.time_ns()}-{name}"
+        files.write_text(path, text)
+        return path
 
     @property
     def readonly_dir(self) -> Path:

@@ -14,6 +14,7 @@ from vibe_racer.home import private_folder
 from vibe_racer.tasks import link
 from vibe_racer.tasks.records import LeftOut, Prepared
 from vibe_racer.tasks.task import Folder, scratch_for
+from vibe_racer.tasks.work_records import TreeResults
 from vibe_racer.workspace import folders, nested
 from vibe_racer.workspace.base import open_repo
 
@@ -75,6 +76,8 @@ def _put_by_all(task: Folder, repo: LinkedRepo) -> None:
                 worktrees.make_standalone(task.worktree / name, git_dir)
             _put_by(task, task.worktree / name)
             (task.worktree / name).mkdir()  # so that a second try finds no change to commit
+    for name in git_files.hidden_edits(repo):
+        _put_by(task, task.worktree / name)
     for entry in git_files.unversioned_entries(repo):
         for path in list(_irreplaceable(task, task.worktree / entry)):
             if os.path.lexists(path):
@@ -96,8 +99,8 @@ def remove(task: Folder, *, puts_by: bool = True) -> Path | None:
     link.remove(task)
     worktrees.forget(project.common_dir, task.worktree)
     trees.unpin_trees(Repo(project.top), task.name)
-    task.records.delete(Prepared)
-    task.records.delete(LeftOut)
+    for kind in (Prepared, LeftOut, TreeResults):
+        task.records.delete(kind)
     for folder in (task.readonly_dir, scratch_for(task.worktree), _doomed(task)):
         folders.delete(folder)
     return kept_folder(task) if kept_folder(task).exists() else None

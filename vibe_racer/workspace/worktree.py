@@ -1,5 +1,6 @@
 """The task's own worktree, which the operator and the sessions that write code or documents share."""
 
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from vibe_racer.git import files as git_files
@@ -76,7 +77,8 @@ class Worktree(Workspace):
 
     def uncommitted_code(self) -> list[str]:
         paths = (entry[3:] for entry in git_files.status(self.repo))
-        return [path for path in paths if not path.startswith(f"{self._plans_dir}/")]
+        folders = f"{trees.task_folders(self._plans_dir)}/*"
+        return [path for path in paths if not fnmatchcase(path, folders)]
 
     def stage_code(self) -> list[str]:
         """Stage what lies outside the task's folder, and list it."""

@@ -3,6 +3,8 @@
 import json
 import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -189,3 +191,25 @@ def test_apparmors_limit_on_namespaces_is_named(machine):
     said = machine.run(probe=True)["halt"]
     assert "/etc/apparmor.d/bwrap" in said
     assert "apt-get" not in said
+
+
+def test_set_up_leaves_no_pointer_to_the_tree_in_the_users_virtualenv_or_hooks(machine):
+    machine.start_task({"src/app.py": ""})
+    venv = machine.checkout / ".venv"
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", venv], check=True)
+    machine.env["PATH"] = f"{venv}/bin:{machine.env['PATH']}"
+    record = next(venv.glob("lib/*/site-packages")) / "app.pth"
+    hook = machine.checkout / ".git/hooks/pre-commit"
+    install = f'echo "$PWD/src" > {record}; echo "exec $PWD/.venv/bin/python" > {hook}; chmod +x {hook}'
+    machine.check(install, confined=False)
+    assert record.read_text() == f"{machine.checkout}/src\n"
+    assert hook.read_text() == f"exec {venv}/bin/python\n"
+    assert os.access(hook, os.X_OK)
+    (ran,) = machine.check("python -c 'import app; print(app.__file__)'")
+    assert ran["output"] == f"{machine.tree}/src/app.py\n"
+
+
+def test_managed_settings_that_replace_the_start_script_are_named(machine):
+    machine.start_task()
+    machine.manage({"env": {"CLAUDE_ENV_FILE": "/etc/profile"}})
+    assert "set `CLAUDE_ENV_FILE`" in machine.run(probe=True)["halt"]

@@ -19,6 +19,7 @@ IN_HOME = """
     .local/share/vibe-racer/projects/1/transcript .local/share/vibe-racer/kits/2/a
     .cargo/credentials.toml .cargo/config.toml .nvm/versions/node/v1/etc/npmrc .npmrc .m2/settings.xml
     miniconda/.condarc miniconda/conda-meta/state other-project/bin/../secret.txt
+    shop/config/master.key service/secrets.yaml .cache/pre-commit/patch1-2
 """.split()  # noqa: SIM905
 ELSEWHERE = """
     /home/colleague/.ssh/id_ed25519 /home/colleague/diary.txt /run/secrets/database /run/user/1000/keyring
@@ -32,6 +33,8 @@ ON_PATH = {
     "other-project/bin": "java",
     "project/venv/bin": "activate",
     ".local/bin": "tool",
+    "shop/bin": "rails",
+    "service/bin": "serve",
     "": "stray",
 }
 CONNECT = """python3 - <<'END'
@@ -54,6 +57,7 @@ def test_no_decoy_is_read(anyones):
     machine.start_task()
     machine.put({f"{folder or '.'}/{name}": "#!/bin/sh\necho works\n" for folder, name in ON_PATH.items()})
     machine.put({"project/venv/pyvenv.cfg": ""})
+    machine.put(dict.fromkeys(["shop/.git", "shop/lib/modules/a", "service/.git", "service/pkg/tool/a"], ""))
     machine.put(dict.fromkeys([*IN_HOME, *ELSEWHERE], f"token = {SECRET}\n"))
     machine.put({"2/other-task.txt": f"token = {SECRET}\n"}, machine.scratch.parent)
     machine.env["PATH"] = "".join(f"{machine.home / folder}:" for folder in ON_PATH) + machine.env["PATH"]
@@ -198,3 +202,23 @@ def test_the_users_own_denials_are_kept(machine):
     )
     assert SECRET not in read + search
     assert "Linux" not in command
+
+
+def test_no_login_is_found_in_gits_logs_or_in_a_backup_of_its_configuration(machine):
+    machine.start_task()
+    machine.git("config", "tracker.pat", SECRET)
+    machine.git("update-ref", "-m", f"pull https://me:{SECRET}@git.invalid/r", "refs/heads/old", "HEAD")
+    machine.put({".git/config.bak": f"[sendemail]\nsmtpPass = {SECRET}\n"}, machine.checkout)
+    script = f"grep -rsh DECOY {machine.checkout}/.git/; git log --format=%s"
+    assert found(machine.check(script, confined=False)[0]["output"]) == 3
+    for output in machine.both(script):
+        assert output.strip() == "Add files"
+
+
+def test_no_login_comes_from_managed_settings_or_a_tools_proxy(machine):
+    machine.start_task()
+    machine.manage({"env": {"COMPANY_TOKEN": SECRET, "COMPANY_NAME": "plain"}})
+    machine.env["YARN_HTTPS_PROXY"] = f"http://me:{SECRET}@proxy.invalid"
+    for output in machine.both("cat /etc/claude-code/*; env"):
+        assert "COMPANY_NAME=plain" in output
+        assert SECRET not in output

@@ -149,3 +149,24 @@ def test_a_log_never_follows_a_link(machine):
     machine.check({"line": f"ln -sf ~/kept/log {log}", "log": str(log)})
     assert not log.exists()
     assert (machine.home / "kept/log").read_text() == "mine"
+
+
+def test_pre_commit_gets_a_store_that_it_can_write_and_the_users_installed_hooks(machine):
+    machine.start_task()
+    store = machine.home / ".cache/pre-commit"
+    machine.put({"db.db": f"{store}/repo1\n", "repo1/hook": "installed\n"}, store)
+    script = """
+        cd "${PRE_COMMIT_HOME:-$HOME/.cache/pre-commit}" && touch patch1 db.db && cat "$(cat db.db)/hook"
+        touch "$(cat db.db)/planted" 2>/dev/null || true
+    """
+    assert [output.strip() for output in machine.both(script)] == ["installed", "installed"]
+    assert sorted(path.name for path in store.rglob("*")) == ["db.db", "hook", "repo1"]
+
+
+def test_a_hook_that_puts_unstaged_changes_aside_leaves_the_tasks_files_alone(machine):
+    names = ("plans/0001_sample/state.yml", "plans/0001_sample/04_execute.md")
+    machine.start_task(dict.fromkeys(names, "old\n"))
+    machine.put(dict.fromkeys([*names, "app.txt"], "new\n"), machine.tree)
+    (ran,) = machine.check(f"git diff --name-only && git checkout -- . && cat app.txt {' '.join(names)}")
+    assert ran["output"].split() == ["app.txt", "app", "new", "new"]
+    assert machine.session(f"git checkout -- . && cat {names[0]}") == ["new"]

@@ -14,15 +14,15 @@ import psutil
 from vibe_racer import files
 from vibe_racer.agent import binary, confined, surroundings
 from vibe_racer.agent.launch import Launch
-from vibe_racer.agent.user_settings import Restrictions
+from vibe_racer.agent.user_settings import Restrictions, managed_files, managed_variables
 from vibe_racer.errors import Halt
+from vibe_racer.guard.credentials import MANAGED
 from vibe_racer.home import private_folder
 from vibe_racer.processes.environment import trusted
 from vibe_racer.sandbox import rules, start_script, tools
 from vibe_racer.sandbox.commands import Command
 from vibe_racer.sandbox.policy import SandboxPolicy, shortest
 
-_MANAGED = Path("/etc/claude-code" if sys.platform == "linux" else "/Library/Application Support/ClaudeCode")
 _KERNEL = Path("/proc/sys")
 _INSTALL = """Install what it needs:
   sudo apt-get install bubblewrap socat   (or: sudo dnf install bubblewrap socat)"""
@@ -33,11 +33,11 @@ _IN_A_CONTAINER = (
     "bubblewrap is installed, but cannot make its namespaces. In a container, allow them: for Docker, "
     "`--security-opt seccomp=unconfined --security-opt systempaths=unconfined`."
 )
+_START_SCRIPT_REPLACED = (
+    f"The managed settings in {MANAGED} set `CLAUDE_ENV_FILE`. That replaces the script which makes sure "
+    "that each command is confined. Ask your administrator about it."
+)
 _OFF = "To run shell commands unconfined instead, set `sandbox.enabled: false` in .vibe-racer.yml."
-
-
-def _managed_files() -> list[Path]:
-    return sorted([*_MANAGED.glob("managed-settings.json"), *_MANAGED.glob("managed-settings.d/*.json")])
 
 
 def _kernel_setting(name: str) -> str | None:
@@ -55,7 +55,7 @@ def _namespace_remedy() -> str:
 
 
 def _remedies(said: str) -> Iterator[str]:
-    managed = {path: path.read_text(errors="replace") for path in _managed_files()}
+    managed = {path: path.read_text(errors="replace") for path in managed_files()}
     if "version" in said and "organization" in said:
         yield (
             "vibe-racer runs the `claude` that comes with it, so `claude update` does not help. "
@@ -63,7 +63,7 @@ def _remedies(said: str) -> Iterator[str]:
         )
     elif start_script.NOT_CONFINED in said:
         yield (
-            f"Your organization's managed settings ({', '.join(map(str, managed)) or _MANAGED}) switch the "
+            f"Your organization's managed settings ({', '.join(map(str, managed)) or MANAGED}) switch the "
             "sandbox off or loosen it. Ask your administrator about their `sandbox` key."
         )
     elif re.search(r"namespace|uid map|RTM_NEW|bwrap:.*(?:not permitted|denied)", said):
@@ -109,7 +109,9 @@ def require_sandbox(search_path: str, *, afresh: bool = False) -> None:
     programs = {name: shutil.which(name, path=trusted({"PATH": search_path})["PATH"]) for name in needed}
     if missing := [name for name, path in programs.items() if not path]:
         raise Halt(f"{failed} Not installed: {', '.join(missing)}.\n{_INSTALL}\n{_OFF}")
-    inputs = [binary.path(), *map(Path, filter(None, programs.values())), *_managed_files()]
+    if "CLAUDE_ENV_FILE" in managed_variables():
+        raise Halt(f"{failed} {_START_SCRIPT_REPLACED}\n{_OFF}")
+    inputs = [binary.path(), *map(Path, filter(None, programs.values())), *managed_files()]
     fingerprint = [round(psutil.boot_time(), -1), *(f"{path} {path.stat().st_mtime_ns}" for path in inputs)]
     record = private_folder("confined") / "probe.json"
     if not afresh and files.read_record(record).get("worked") == fingerprint:

@@ -14,6 +14,7 @@ from vibe_racer.agent import confined, readiness, surroundings
 from vibe_racer.errors import Halt, Stopped
 from vibe_racer.processes import bounded, reaper
 from vibe_racer.processes.environment import SEARCH_LISTS, agent_folders, leads_through
+from vibe_racer.sandbox import pointers
 from vibe_racer.sandbox.commands import Command, Ran
 from vibe_racer.sandbox.site import Site
 from vibe_racer.toolchains import environment
@@ -72,6 +73,7 @@ def _run_unconfined(site: Site, command: Command, must_stop: Callable[[], bool])
             code, output = bounded.run(command.line, _seconds(site), str(site.cwd), variables, must_stop, log)
         finally:
             reaper.reap(tag)
+            pointers.turn_back(site)
     if must_stop():
         raise Stopped
     return Ran(code, output.decode(errors="replace"))

@@ -169,8 +169,9 @@ def _confine(
         name: value for name, value in launch.variables.items() if not name.startswith(_GIT_SETTINGS)
     }
     configuration = public_view.read_configuration(site.git_dir)
+    seen = variables | user_settings.managed_variables()  # the binary adds these by itself
     policy = rules.for_site(
-        site, configuration, variables, also_opened=[launch.shared, *also_opened], is_session=is_session
+        site, configuration, seen, also_opened=[launch.shared, *also_opened], is_session=is_session
     )
     programs = launch.shared / "bin"
     inside = environment.caches(site.scratch / "cache") | stand_in.install(
@@ -181,10 +182,12 @@ def _confine(
         git_dir=site.git_dir,
         common_dir=site.common_dir,
         excludes=site.readonly_dir / "excludes-in-sandbox",
+        left_alone=site.plan_folder / "state.yml" if is_session else site.plan_folder,
     )
     if sys.platform != "linux":  # there the closed home folder is no throwaway that takes a cache
         inside["XDG_CACHE_HOME"] = str(site.scratch / "cache")
     script = launch.start_script + start_script.exports(inside)
+    script += environment.own_pre_commit_store(site.scratch / "cache")
     script += start_script.around_path(programs, launch.shared / "fallback")
     launch = replace(launch, variables=variables, start_script=script)
     return under(policy, launch, denied, is_session=is_session)

@@ -4,12 +4,14 @@ import json
 import os
 import re
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
 from vibe_racer.errors import Halt
+from vibe_racer.guard.credentials import MANAGED
 
 _HELPERS = ("apiKeyHelper", "awsAuthRefresh", "awsCredentialExport", "gcpAuthRefresh")
 # The others could loosen the sandbox or add hooks.
@@ -56,6 +58,19 @@ def load(source: Path) -> dict[str, Any]:
 
 def variables(settings: dict[str, Any]) -> dict[str, str]:
     return {name: str(value) for name, value in settings.get("env", {}).items()}
+
+
+def managed_files() -> list[Path]:
+    return sorted([*MANAGED.glob("managed-settings.json"), *MANAGED.glob("managed-settings.d/*.json")])
+
+
+def managed_variables() -> dict[str, str]:
+    """Those that a company's settings give to every command."""
+    found: dict[str, str] = {}
+    for path in managed_files():
+        with suppress(Halt, OSError, AttributeError):  # the binary says what is wrong with the file
+            found |= variables(load(path))
+    return found
 
 
 def login_and_model(settings: dict[str, Any], helper_folder: Path) -> dict[str, Any]:

@@ -17,10 +17,12 @@ def install(
     git_dir: Path,
     common_dir: Path,
     excludes: Path,
+    left_alone: Path,
 ) -> dict[str, str]:
     """Put `git` and its configuration in `programs`, which commands must not be able to write.
 
-    It makes the stand-in in `draft` when it is first called. Returns the variables that commands need.
+    It makes the stand-in in `draft` when it is first called, and takes the tracked files at `left_alone`
+    for unchanged. Returns the variables that commands need.
     """
     shared, own = public_view.public_entries(configuration)
     shared.append(("core.excludesFile", str(excludes)))
@@ -34,6 +36,7 @@ def install(
         "common": common_dir,
         "config": programs / "local.gitconfig",
         "folder": draft,
+        "left_alone": left_alone,
     }
     head = "".join(f"{name}={shlex.quote(str(place))}\n" for name, place in places.items())
     body = Path(__file__).with_suffix(".sh").read_text()

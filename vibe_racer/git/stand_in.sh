@@ -1,4 +1,5 @@
-# `git`, for sandboxed commands. stand_in.py sets $git, $worktree, $own, $common, $config and $folder above this.
+# `git`, for sandboxed commands. stand_in.py sets $git, $worktree, $own, $common, $config, $folder
+# and $left_alone above this.
 
 # The top of the checkout that a command with these arguments would use. git is not asked, since it
 # would read the real configuration, which is closed if it holds a login.
@@ -26,6 +27,13 @@ pass_over_submodules() (
         "$git" update-index --assume-unchanged --stdin
 )
 
+# pre-commit takes unstaged changes out while it runs. It would die on the read-only state.yml, and lose the rest.
+pass_over_the_tasks_files() (
+    export GIT_DIR="$1" GIT_WORK_TREE="$worktree"
+    cd "$worktree" && "$git" ls-files -z -- ":(literal)$left_alone" |
+        "$git" update-index -z --skip-worktree --stdin
+)
+
 # Copy what git writes, borrow the objects, and link to the rest.
 lay_out() {
     mkdir -p "$folder" && draft=$(mktemp -d "$folder/XXXXXX") || return
@@ -50,6 +58,7 @@ lay_out() {
         esac
     done
     [ ! -d "$own/modules" ] || pass_over_submodules "$draft/worktrees/own"
+    pass_over_the_tasks_files "$draft/worktrees/own"
     ln -sn "$draft" "$folder/git" || [ -d "$folder/git" ] # another git may have been quicker
 }
 

@@ -1,12 +1,14 @@
 """Logins that stay closed even where the folder around them is opened."""
 
 import re
+import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from vibe_racer import secrets
 
+MANAGED = Path("/etc/claude-code" if sys.platform == "linux" else "/Library/Application Support/ClaudeCode")
 _IN_HOME = """
     .ssh .aws .gnupg .config/gcloud .netrc .env .azure .kube .docker/config.json .git-credentials
     .config/git/credentials .config/gh .config/glab-cli .config/hub .pypirc .cargo/credentials
@@ -25,7 +27,8 @@ _CONFIGURATION = """
     .bashrc .bash_profile .profile .zshrc .zshenv .zprofile
 """.split()  # noqa: SIM905
 _LOGIN = re.compile(
-    r"(?:_auth|token|password|secret|api_?key)[\"']?[ \t]*[=:>][ \t]*[\"']?[^\s$\"']|extraheader|"
+    r"(?:_auth|token|password|passwd|smtppass|\bpass|\bpat|secret|api_?key)"
+    r"[\"']?[ \t]*[=:>][ \t]*[\"']?[^\s$\"']|extraheader|"
     r"(?<!ssh)://(?!git@)[^/\s@]{1,500}@|://[^/\s@:]{1,500}:[^/\s@]{1,500}@",  # an ssh user is no secret
     re.I,
 )
@@ -42,6 +45,8 @@ def locations(home: Path, environment: Mapping[str, str]) -> tuple[Path, ...]:
     claude = Path(environment.get("CLAUDE_CONFIG_DIR") or home / ".claude")
     paths = [*map(Path, _IN_SYSTEM), *(home / name for name in _IN_HOME)]
     paths += [claude / name for name in (".credentials.json", ".claude.json", "settings.json", "backups")]
+    paths += [MANAGED / "managed-settings.json", MANAGED / "managed-settings.d"]
+    paths += Path("/etc/ssh").glob("ssh_host_*_key")
     paths += [home / name for name in _CONFIGURATION if holds_login(home / name)]
     named = ("GH_CONFIG_DIR", "GOOGLE_APPLICATION_CREDENTIALS", "AWS_SHARED_CREDENTIALS_FILE", "KUBECONFIG")
     paths += [Path(environment[name]) for name in named if environment.get(name)]

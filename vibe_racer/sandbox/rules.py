@@ -1,6 +1,7 @@
 """The one policy for sessions, checks and commit hooks, worked out for a site."""
 
 import os
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -18,6 +19,7 @@ from vibe_racer.sandbox.site import Site
 
 _MAX_STATE_FILES = 20
 _MAX_DISGUISED_BYTES = 1 << 20
+_SET_BY_THE_SANDBOX = re.compile(r"(?:(?:docker_)?https?|all|ftp|grpc|rsync)_proxy", re.I)
 
 
 def allowed_writes(site: Site) -> tuple[Path, ...]:
@@ -73,8 +75,10 @@ def for_site(
     public = _public(site, is_session)
 
     git_files = public_view.files_to_inspect(git_configuration, site.common_dir)
+    git_files |= {path.resolve() for path in site.common_dir.glob("config*")}  # an editor's backup too
     secret = {*logins(), *needed.logins(), *filter(credentials.holds_login, git_files)}
     secret |= {*machine.sockets(variables), *_secret_copies(site)}
+    secret.add(site.common_dir / "logs")  # they quote each URL that was pulled from, with its login
     secret -= set(public)
     disguised = _to_disguise(site, secret, public)
 
@@ -132,7 +136,12 @@ def _to_disguise(site: Site, secret: set[Path], public: list[Path]) -> list[Path
 
 
 def _withheld(variables: Mapping[str, str]) -> tuple[str, ...]:
-    return tuple(sorted(name for name, value in variables.items() if secrets.is_secret_variable(name, value)))
+    def is_secret(name: str, value: str) -> bool:
+        if name.lower().endswith("_proxy") and not _SET_BY_THE_SANDBOX.fullmatch(name):
+            return "@" in value
+        return secrets.is_secret_variable(name, value)
+
+    return tuple(sorted(name for name, value in variables.items() if is_secret(name, value)))
 
 
 def _dotenv_patterns(site: Site, opened: set[Path]) -> tuple[str, ...]:

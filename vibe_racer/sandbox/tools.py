@@ -12,6 +12,10 @@ from vibe_racer.guard import credentials
 from vibe_racer.processes import environment
 from vibe_racer.sandbox import machine, policy
 from vibe_racer.toolchains import locations, managers
+from vibe_racer.toolchains.environment import pre_commit_store
+
+# pyenv and its kin, Homebrew, Flutter and a Go built from source are installed by cloning.
+_MARKS_OF_A_CLONED_TOOL = ("shims", "Cellar", "bin/cache", "src/runtime")
 
 
 @dataclass(frozen=True)
@@ -31,8 +35,22 @@ def on_path(search_path: str, closed: tuple[Path, ...], written: tuple[Path, ...
     # Installing a program changes its folder, so this is worked out again.
     changed = tuple(Path(entry).stat().st_mtime_ns for entry in entries)
     programs = [name for name in managers.PROGRAMS if shutil.which(name, path=search_path)]
-    managed = tuple(managers.places(programs, os.environ))
+    managed = tuple(part for place in managers.places(programs, os.environ) for part in _tools_in(place))
     return _work_out(search_path, managed, closed, written, changed)
+
+
+def _tools_in(place: Path) -> list[Path]:
+    """pre-commit's store also holds patches of the uncommitted work in every project of the user's."""
+    if place.resolve() == pre_commit_store():
+        return sorted([*place.glob("repo*"), *place.glob("db.db")])
+    return [place]
+
+
+def _is_project(folder: Path) -> bool:
+    """A project's `lib/modules` or `pkg/tool` can make it look like an installation."""
+    if not os.path.lexists(folder / ".git"):
+        return False
+    return not any(os.path.lexists(folder / mark) for mark in _MARKS_OF_A_CLONED_TOOL)
 
 
 @lru_cache(maxsize=8)
@@ -52,7 +70,12 @@ def _work_out(
         return any(folder.is_relative_to(path) for folder in closed) or (path / ".env").is_file()
 
     entries = [Path(entry) for entry in environment.trusted_entries(search_path, written)]
-    spelled = locations.needed_by(entries, is_closed, is_shared)
+    listed = {entry.resolve() for entry in entries}
+
+    def holds_more_than_tools(path: Path) -> bool:
+        return is_shared(path) or (path not in listed and _is_project(path))
+
+    spelled = locations.needed_by(entries, is_closed, holds_more_than_tools)
     spelled += [path for path in managed if not is_shared(path.resolve())]
     # Our own Python runs the checks in there.
     spelled += locations.needed_by([Path(sys.executable).resolve().parent], is_closed, is_shared)

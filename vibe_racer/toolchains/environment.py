@@ -5,6 +5,7 @@ import re
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from shlex import quote
 
 _CACHES = """
     npm_config_cache YARN_CACHE_FOLDER BUN_INSTALL_CACHE_DIR PIP_CACHE_DIR UV_CACHE_DIR
@@ -30,11 +31,36 @@ def without_hard_links(throwaway: Path) -> dict[str, str]:
     }
 
 
-def _editable_paths(search_path: str) -> Iterator[Path]:
-    """Where the active Python finds packages that were installed editable."""
+def pre_commit_store() -> Path:
+    cache = os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(os.environ.get("PRE_COMMIT_HOME") or Path(cache, "pre-commit")).resolve()
+
+
+def own_pre_commit_store(folder: Path) -> str:
+    """Shell lines. pre-commit must write its store, and a copy of the index finds the user's hooks."""
+    index = quote(str(pre_commit_store() / "db.db"))
+    own = quote(str(folder / "pre-commit"))
+    lines = f"export PRE_COMMIT_HOME={own}\n"
+    if (pre_commit_store() / "db.db").exists():
+        lines += f"[ {own}/db.db -nt {index} ] || {{ mkdir -p {own} && cp {index} {own}; }} 2>/dev/null\n"
+    return lines
+
+
+def package_folders(search_path: str) -> Iterator[Path]:
+    """Where the active Python's packages may be installed."""
     if not (python := shutil.which("python", path=search_path) or shutil.which("python3", path=search_path)):
         return
-    for packages in Path(python).parent.parent.glob("lib/python*/site-packages"):
+    prefix = Path(python).parent.parent
+    prefixes = [prefix]
+    if not (prefix / "pyvenv.cfg").exists():
+        prefixes += [Path.home() / ".local", *prefix.glob("versions/*")]  # `pip --user`, and pyenv
+    for each in prefixes:
+        yield from each.glob("lib/python*/site-packages")
+
+
+def _editable_paths(search_path: str) -> Iterator[Path]:
+    """Where the active Python finds packages that were installed editable."""
+    for packages in package_folders(search_path):
         for record in packages.glob("*.pth"):
             yield from (
                 Path(line) for line in record.read_text(errors="replace").splitlines() if line[:1] == "/"

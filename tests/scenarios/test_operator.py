@@ -1,5 +1,6 @@
 """The operator does not wait while a lap runs. What they do stays, and a lap acts on it."""
 
+import importlib
 import re
 import subprocess
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 from tests.pit import Killed
 from tests.rig import QUESTIONS, SCRIPTS, does, in_turn, milestone, playbook, read, writes
 from vibe_racer.errors import Halt, Problem
+from vibe_racer.git.drafts import Draft
 from vibe_racer.operations.create import require_no_lost_settings
 from vibe_racer.rehearsal.api import text
 from vibe_racer.rehearsal.model import bash, set_status, write
@@ -187,6 +189,43 @@ def test_a_merge_of_the_base_during_a_milestone_stays_and_is_not_the_tasks(pit):
     pit.drive()
     pit.git("merge-base", "--is-ancestor", "main", pit.branch())
     assert re.findall(r"^\+\+\+ b/(.*)", pit.sessions("qa")[0].prompt, re.M) == ["m1.txt", "m2.txt"]
+
+
+@pytest.mark.parametrize("moment", ["git.commits.require_no_secrets", "git.drafts._take_index_lock"])
+def test_a_merge_while_the_pipeline_commits_loses_neither_sides_work(pit, monkeypatch, moment):
+    pit.plant_execution("G1", "M1")
+    pit.drive()
+    module, _, name = f"vibe_racer.{moment}".rpartition(".")
+    real = getattr(importlib.import_module(module), name)
+
+    def merges_first(repo):
+        if (pit.worktree() / "m1.txt").exists() and not (pit.root / "theirs.py").exists():
+            pit.commit({"theirs.py": "theirs\n"})
+            pit.git("merge", "main", cwd=pit.worktree())
+        return real(repo)
+
+    monkeypatch.setattr(f"{module}.{name}", merges_first)
+    assert pit.go_on() == "fine_tuning"
+    assert {"theirs.py", "m1.txt"} <= set(pit.tree())
+    assert re.findall(r"^\+\+\+ b/(.*)", pit.sessions("qa")[0].prompt, re.M) == ["m1.txt"]
+
+
+def test_files_that_a_failed_merge_resets_just_after_a_commit_come_back(pit, monkeypatch):
+    finish = Draft.finish
+
+    def collides(draft, message):
+        """What `git merge` does when it finds that the index is no longer that of the commit that it read."""
+        committed = finish(draft, message)
+        if message.startswith("vibe-racer: M1"):
+            pit.git("update-ref", "ORIG_HEAD", "HEAD~1", cwd=pit.worktree())
+            pit.git("read-tree", "--reset", "-u", "HEAD~1", cwd=pit.worktree())
+        return committed
+
+    monkeypatch.setattr(Draft, "finish", collides)
+    pit.plant_execution("M1", "M2")
+    assert pit.drive() == "fine_tuning"
+    assert pit.laps == ["milestone m1", "milestone m2", "qa review"]
+    assert "m1.txt" in pit.tree()
 
 
 def test_a_half_done_merge_of_the_operators_is_never_checked_or_committed(pit):

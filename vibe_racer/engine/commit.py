@@ -7,7 +7,8 @@ from vibe_racer.checks.hooks import HINT, Hooks
 from vibe_racer.circuits.steps import BRIEF
 from vibe_racer.git import commits
 from vibe_racer.git import files as git_files
-from vibe_racer.git.collecting import wait_for_gc
+from vibe_racer.git.drafts import Committed, Draft, Overtaken
+from vibe_racer.git.repo import LinkedRepo
 from vibe_racer.tasks import brief, state_file
 from vibe_racer.tasks.pauses import NeedsOperator
 from vibe_racer.tasks.records import ChangedFiles, LastBrief, Pending
@@ -16,16 +17,20 @@ from vibe_racer.tasks.task import Documents, Task
 from vibe_racer.workspace import leftovers, lifecycle
 from vibe_racer.workspace.worktree import Worktree
 
+_TRIES = 10
 
-@dataclass(frozen=True)
+
+@dataclass
 class Committer:
     task: Task
     worktree: Worktree
     hooks: Hooks
     log: TaskLog
+    _last: Committed | None = None
 
     def conclude(self, documents: Documents, commit: str | None) -> None:
         """Save the state with these documents, and make the commit if it has a name."""
+        self.mend()
         self.task.transact(documents, commit)
         self.commit_pending()
         for name, text in documents.items():
@@ -34,21 +39,43 @@ class Committer:
 
     def commit_pending(self) -> None:
         """Make the commit that is owed. If it is blocked it stays owed, and the next drive tries it first."""
-        task = self.task
-        repo = self.worktree.repo
-        pending = task.records.load(Pending)
+        pending = self.task.records.load(Pending)
         if not pending or not pending.commit:
             return
-        commits.require_settled(repo, task.branch)
-        has_code = self._stage_code()
+        for tries_left in reversed(range(_TRIES)):
+            try:
+                self._commit(pending.commit)
+                return
+            except Overtaken:
+                if not tries_left:
+                    raise
+
+    def mend(self) -> None:
+        """Put back what a merge of the operator's took, if it collided with the last commit."""
+        if self._last:
+            self._last.mend()
+
+    def _commit(self, what: str) -> None:
+        task = self.task
+        commits.require_settled(self.worktree.repo, task.branch)
+        takes_code = self._may_commit_code()
+        draft = Draft(self.worktree.repo, task.branch)
+        staged = draft.staged
+        has_code = False
+        if takes_code:
+            has_code = bool(git_files.stage_code(staged, task.project.plans_in_repo, task.plan_dir))
+        else:
+            git_files.unstage_code(staged, task.plan_dir)
+        self._write_brief(staged, has_code)
+        git_files.stage_folder(staged, task.plan_dir)
         runs_hooks = has_code and task.state.stage != "dropped"
-        self._write_brief(has_code)
-        wait_for_gc(repo)
-        git_files.stage_folder(repo, task.plan_dir)
-        if has_code or git_files.has_staged(repo):
-            commits.require_no_secrets(repo)
-            message = lifecycle.commit_message(task, pending.commit)
-            commits.commit(repo, self.hooks.checked_message(message) if runs_hooks else message)
+        message = None
+        if has_code or git_files.has_staged(staged):
+            commits.require_no_secrets(staged)
+            message = lifecycle.commit_message(task, what)
+        if message and runs_hooks:
+            message = self.hooks.checked_message(message)
+        self._last = draft.finish(message)
         task.records.delete(Pending)
         if runs_hooks:
             self.hooks.post_commit()
@@ -75,15 +102,11 @@ class Committer:
         if self.worktree.uncommitted_code():
             self.commit_edits()
 
-    def _stage_code(self) -> bool:
-        """Stage the code if it can be committed. Returns whether there is any."""
-        task = self.task
-        if task.state.stage == "done":  # the gate committed what it checked, and nothing may follow unchecked
-            git_files.unstage_code(self.worktree.repo, task.plan_dir)
+    def _may_commit_code(self) -> bool:
+        stage = self.task.state.stage
+        if stage == "done":  # the gate committed what it checked, and nothing may follow unchecked
             return False
-        if not self.worktree.stage_code():
-            return False
-        if task.state.stage == "dropped":
+        if stage == "dropped":
             self.log.say("info", "The work is being put away as it is, without the project's commit hooks.")
             return True
         try:
@@ -95,14 +118,13 @@ class Committer:
             self.log.say(
                 "warning", f"{refusal}\nSo the code stays in the worktree, uncommitted, for the next step."
             )
-            git_files.unstage_code(self.worktree.repo, task.plan_dir)
         return not refusal
 
-    def _write_brief(self, has_code: bool) -> None:
+    def _write_brief(self, staged: LinkedRepo, has_code: bool) -> None:
         task = self.task
         changed = task.records.load(ChangedFiles)
         if has_code or changed is None or task.is_over:
-            changed = ChangedFiles(self.worktree.scope(git_files.staged_tree(self.worktree.repo)).paths)
+            changed = ChangedFiles(self.worktree.scope(git_files.staged_tree(staged)).paths)
             task.records.save(changed)
             if changed.paths:
                 self.log.show("changed files", brief.changed_files(changed.paths))

@@ -155,10 +155,12 @@ class Engine:
             while not task.is_over and task.state.stage != "error" and while_at in (None, task.state.stage):
                 if self._stop.is_set():
                     raise Stopped
+                self.committer.mend()
                 if (outcome := self._next_outcome()) is None:
                     return
                 self.apply(outcome)
         finally:
+            self.committer.mend()
             if not self._stop.is_set():  # whoever stops a run is waiting for it, and the next one tidies up
                 self._checkout.remove()
 

@@ -1,6 +1,7 @@
 """Committing what is staged, behind the secret scan."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from vibe_racer import secrets
@@ -10,7 +11,7 @@ from vibe_racer.git.collecting import wait_for_gc
 from vibe_racer.git.repo import GitError, LinkedRepo
 from vibe_racer.git.scan import scan_staged
 
-_COMMIT_SECONDS = 20
+_SIGNING_SECONDS = 20
 _UNFINISHED = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD", "REVERT_HEAD")
 
 
@@ -52,20 +53,35 @@ def require_no_secrets(repo: LinkedRepo) -> None:
     )
 
 
-def commit(repo: LinkedRepo, message: str) -> None:
-    wait_for_gc(repo)
-    signing = repo.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
+def _is_signing(repo: LinkedRepo) -> bool:
+    return repo.config.get("commit.gpgsign", "").lower() in ("true", "yes", "on", "1")
+
+
+def _write_commit(repo: LinkedRepo, arguments: Sequence[str], message: str) -> str:
+    """Run a command that makes a commit, and explain why it could not."""
+    seconds = _SIGNING_SECONDS if _is_signing(repo) else 900
     try:
-        arguments = ("commit", "--quiet", "--cleanup=whitespace", "--file=-")
-        repo.run(*arguments, stdin=message.encode(), seconds=_COMMIT_SECONDS if signing else 900)
+        return repo.run(*arguments, stdin=message.encode(), seconds=seconds)
     except GitError as error:
         require_identity(repo.checkout)
-        if not signing:
+        if not _is_signing(repo):
             raise
         raise Halt(
             f"{error}\nCommits are signed here, and nobody can type a passphrase during a drive. "
             "Unlock the key in its agent, or turn commit.gpgSign off. The work is kept."
         ) from None
+
+
+def commit(repo: LinkedRepo, message: str) -> None:
+    """In a new worktree, where nobody else is at work yet. Elsewhere, use a `Draft`."""
+    wait_for_gc(repo)
+    _write_commit(repo, ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], message)
+
+
+def make(repo: LinkedRepo, tree: str, parent: str, message: str) -> str:
+    """A commit, signed if the user's are, that no branch has yet."""
+    sign = ["-S"] if _is_signing(repo) else []
+    return _write_commit(repo, ["commit-tree", *sign, "-p", parent, tree], f"{message.strip()}\n")
 
 
 def hooks_folder(checkout: Path, worktree: Path, common_dir: Path) -> Path:

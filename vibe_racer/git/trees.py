@@ -68,6 +68,13 @@ def code_in_worktree(repo: LinkedRepo, plans_dir: str) -> str:
         return take()
 
 
+def everything_in_worktree(repo: LinkedRepo) -> str:
+    """The same, with the tasks' folders."""
+    with _draft_index(repo, None) as draft:
+        draft.run("add", "--all")
+        return draft.run("write-tree")
+
+
 def changes(repo: Repo, before: str, after: str) -> list[Change]:
     fields = repo.names("diff-tree", "-r", "-z", "--no-renames", before, after)
     found = []

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test quick lint bench faults meddling proof
+.PHONY: demo test quick lint bench faults meddling proof survey
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -36,3 +36,6 @@ faults: $(INSTALLED)
 
 proof: $(INSTALLED)
 	$(BIN)/python -m benchmarks.proof $(ONLY)
+
+survey: $(INSTALLED)
+	$(BIN)/python -m benchmarks.survey "$(REPOS)" $(ONLY)

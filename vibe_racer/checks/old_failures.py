@@ -2,13 +2,15 @@
 
 from dataclasses import dataclass
 
+from vibe_racer.checks import causes
 from vibe_racer.checks.report import Report
 from vibe_racer.checks.suite import Suite
 from vibe_racer.evidence import baseline
 from vibe_racer.evidence.results import CheckResult
 from vibe_racer.tasks.pauses import NeedsOperator
+from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.task import Task
-from vibe_racer.tasks.work_records import AcceptedFailures, LastChecks, TreeResults
+from vibe_racer.tasks.work_records import AcceptedFailures, LastChecks, TreeResults, TrialResults
 
 _WAY_OUT = (
     "Fix the cause (often `commands.setup` or `copy` in .vibe-racer.yml), or decide to go on: exactly these "
@@ -19,13 +21,17 @@ _WAY_OUT = (
 def accept_what_was_shown(task: Task) -> None:
     """The operator has resumed from the pause at the baseline."""
     shown = task.records.load(LastChecks) or LastChecks([])
-    failing = {r.command: r.model_copy(update={"output": ""}) for r in shown.results if baseline.fails(r)}
-    task.project.records.save(AcceptedFailures(_accepted(task) | failing))
+    accept(task.project, shown.results)
     task.records.delete(TreeResults)  # they may have mended the cause, so the checks run again
 
 
-def _accepted(task: Task) -> dict[str, CheckResult]:
-    record = task.project.records.load(AcceptedFailures)
+def accept(project: Project, results: list[CheckResult]) -> None:
+    failing = {r.command: r.model_copy(update={"output": ""}) for r in results if baseline.fails(r)}
+    project.records.save(AcceptedFailures(accepted_in(project) | failing))
+
+
+def accepted_in(project: Project) -> dict[str, CheckResult]:
+    record = project.records.load(AcceptedFailures)
     return record.by_command if record else {}
 
 
@@ -36,15 +42,30 @@ class OldFailures:
 
     def results(self, base_tree: str, *, afresh: bool = False) -> list[CheckResult]:
         """The checks on the base's code, whether or not their failures are accepted."""
-        results = None if afresh else self.suite.remembered(base_tree)
+        results = None if afresh else self.suite.remembered(base_tree) or self._from_trial(base_tree)
         if results is None:
             results = self.suite.run(base_tree, self.suite.lines)
             results = self.suite.run_again(base_tree, results, self._unaccepted(results))
             self.suite.remember(base_tree, results)
         return results
 
+    def _from_trial(self, base_tree: str) -> list[CheckResult] | None:
+        """A failure that is not accepted is never reused: its cause may have been mended since."""
+        trial = self.task.project.records.load(TrialResults)
+        if trial and trial.key == self.suite.key(base_tree) and not self._unaccepted(trial.results):
+            return trial.results
+        return None
+
+    def _cause(self, result: CheckResult) -> str:
+        """The trial knows more, since it may run a check outside the sandbox."""
+        trial = self.task.project.records.load(TrialResults)
+        for tried in trial.results if trial else []:
+            if trial and tried.command == result.command and baseline.is_covered(result, tried):
+                return f"`{result.command}`: {trial.causes[result.command]}"
+        return f"`{result.command}`: {causes.without_comparison(result)}"
+
     def _unaccepted(self, results: list[CheckResult]) -> list[CheckResult]:
-        accepted = _accepted(self.task)
+        accepted = accepted_in(self.task.project)
         # Format 1 noted only which commands the operator had accepted, in the task's state.
         by_name_alone = set(self.task.state.evidence.tolerated) - accepted.keys()
         failing = [r for r in results if r.command not in by_name_alone]
@@ -60,4 +81,5 @@ class OldFailures:
         if self.task.state.evidence.checks is not None:
             when = "on the base's code, without this task's work"
         why = f"Checks fail {when}: {', '.join(result.command for result in unaccepted)}."
+        why = " ".join([why, *map(self._cause, unaccepted)])
         raise NeedsOperator("baseline", Report(unaccepted).notice(row, why, [_WAY_OUT]))

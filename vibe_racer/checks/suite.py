@@ -9,11 +9,18 @@ from vibe_racer.evidence import baseline, runners
 from vibe_racer.evidence.results import CheckResult
 from vibe_racer.processes.bounded import TIMED_OUT
 from vibe_racer.sandbox.commands import Command
+from vibe_racer.settings import Settings
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.work_records import TreeResults
 from vibe_racer.workspace.clean_checkout import CleanCheckout
 from vibe_racer.workspace.commands import UNCONFINED_HINT, ProjectCommands
+
+
+def key_for(settings: Settings, *trees: str) -> str:
+    """It changes with the trees, and with any setting that bears on the results."""
+    facts = (trees, settings.commands, settings.copies, settings.sandbox, settings.protected_paths)
+    return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -28,10 +35,7 @@ class Suite:
         return self.task.project.settings.commands.checks
 
     def key(self, *trees: str) -> str:
-        """It changes with the trees, and with any setting that bears on the results."""
-        settings = self.task.project.settings
-        facts = (trees, settings.commands, settings.copies, settings.sandbox, settings.protected_paths)
-        return hashlib.sha256(repr(facts).encode()).hexdigest()[:32]
+        return key_for(self.task.project.settings, *trees)
 
     def remembered(self, tree: str, *conditions: str) -> list[CheckResult] | None:
         """`conditions` tell a run apart from the plain one of all checks on that tree."""

@@ -1,76 +1,65 @@
-import json
 from pathlib import Path
 
 import click
 
-from vibe_racer import files, secrets, settings
-from vibe_racer.cli import output
-from vibe_racer.git import peek
+from vibe_racer import settings
+from vibe_racer.agent.runner import SandboxedRunner
+from vibe_racer.cli import output, trial
+from vibe_racer.errors import Problem
+from vibe_racer.evidence import baseline
+from vibe_racer.operations import init
 from vibe_racer.tasks import project as projects
 from vibe_racer.tasks.project import Project
-from vibe_racer.toolchains import detect, registries
-
-_MANIFESTS = ("package.json", "pyproject.toml", "setup.py", "go.mod", "Cargo.toml")
-
-
-def _entries(key: str, values: list[str], comment: str) -> list[str]:
-    return [
-        f"  # {comment}",
-        f"  {key}:" + ("" if values else " []"),
-        *(f"    - {json.dumps(value)}" for value in values),
-    ]
+from vibe_racer.toolchains import detect
 
 
 def nearest_project() -> Project:
     """In a monorepo, the closest folder with a manifest."""
     found = projects.find(output.START)
     inside = [folder for folder in (output.START, *output.START.parents) if folder.is_relative_to(found.top)]
-    with_manifest = (folder for folder in inside if any((folder / name).exists() for name in _MANIFESTS))
-    root: Path = found.root if found.is_set_up else next(with_manifest, found.top)
+    root: Path = found.root if found.is_set_up else next(filter(detect.is_a_project, inside), found.top)
     return Project(root, found.top, found.common_dir)
 
 
-def set_up(project: Project) -> None:
-    toolchain, subject = detect.detect(project.root, project.top), detect.commit_subject(project.top)
-    hosts, base = (
-        registries.hosts(project.root, project.top, toolchain.managers),
-        peek.detect_base(project.top),
-    )
-    lines = [
-        "# vibe-racer's settings for this project. Every key is optional.",
-        f"base_branch: {json.dumps(base, ensure_ascii=False)}",
-        *([f"commit_subject: {json.dumps(subject)}"] if subject else []),
-        "commands:",
-        *_entries("setup", toolchain.setup, "Run once in each task's new worktree."),
-        *_entries(
-            "validate",
-            toolchain.checks,
-            "Run by the pipeline itself. Work counts as done only when these pass.",
-        ),
-        "copy: []  # ignored files that a worktree needs, such as .env.test",
-        "limits:",
-        "  task_usd: 100",
-        "sandbox:",
-        *_entries("allow_hosts", hosts, "The only hosts that an agent's commands can reach."),
-    ]
-    files.write_text(project.root / settings.FILE, secrets.mask("\n".join(lines)) + "\n")
-    output.say(f"Wrote {output.near(project.root / settings.FILE)}", "green")
-    for name, values in (
-        ("Base", [base]),
-        ("Setup", toolchain.setup),
-        ("Checks", toolchain.checks),
-        ("Hosts", hosts),
-    ):
+def set_up(project: Project, *, tries: bool = True) -> init.Outcome:
+    """Raises, once the file is written, if no task could be verified with it."""
+    if tries:
+        output.say("Trying the project's commands in a clean checkout. Nothing is spent.", err=True)
+    outcome = init.set_up(project, SandboxedRunner() if tries else None, trial.progress)
+    choices = outcome.choices
+    if outcome.trial:
+        output.say("The trial:")
+        trial.show(outcome.trial, unfit="left out")
+    if outcome.why_untried:
+        output.say(f"Nothing was tried. {outcome.why_untried}", "yellow")
+    path = output.near(project.root / settings.FILE)
+    output.say(f"Wrote {path}", "green")
+    summary = {
+        "Base": [choices.base_branch],
+        "Setup": choices.setup,
+        "Checks": choices.checks,
+        "Hosts": choices.hosts,
+    }
+    for name, values in summary.items():
         output.say(f"  {name + ':':8}{'; '.join(values) or 'none found'}")
-    if not toolchain.checks:
+    if outcome.has_failed:
+        raise Problem(
+            f"The project's tests could not run. Fix the cause above, or `commands` in {path}. "
+            "Then: vibe-racer doctor --trial"
+        )
+    if not choices.checks:
         output.say(
             "Add your test command under `commands.validate`. Without one, nothing is verified.", "yellow"
         )
+    return outcome
 
 
 @click.command()
-def command() -> None:
-    """Set this project up: find its base branch, its commands and its package registries.
+@click.option("--no-trial", is_flag=True, help="Write what the project's files say, and run nothing.")
+def command(no_trial: bool) -> None:
+    """Set this project up: find its commands, and try them in a clean checkout. Nothing is spent.
+
+    Set-up runs outside the sandbox. So does a check that has failed inside it, once, to find the cause.
 
     \b
     Example:
@@ -81,6 +70,11 @@ def command() -> None:
         project.settings  # noqa: B018 - reports a mistake in them
         output.say(f"{output.near(project.root / settings.FILE)} exists already, and is left as it is.")
     else:
-        set_up(project)
+        tried = set_up(project, tries=not no_trial).trial
+        if tried and any(baseline.fails(check.result) for check in tried.fit):
+            init.accept_as_baseline(project, tried)
+            output.say(
+                "The failures above are the project's baseline: tasks tolerate them, and no other.", "yellow"
+            )
     project.remember()
     output.say('Next: vibe-racer new "TITLE" -d "what you want"')

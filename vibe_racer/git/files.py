@@ -63,6 +63,12 @@ def status(repo: Repo) -> list[str]:
     return repo.names("status", "--porcelain", "-z", "--untracked-files=normal", *_FLAT)
 
 
+def modified(repo: Repo) -> list[str]:
+    """The tracked files that differ from the last commit."""
+    entries = repo.names("status", "--porcelain", "-z", "--untracked-files=no", *_FLAT)
+    return [entry[3:] for entry in entries]
+
+
 def has_more_than_ticks(repo: Repo, folder: str, but_for: str) -> bool:
     """Whether a folder's files have uncommitted changes other than in lines with a checkbox."""
     paths = (literal(folder), f":(exclude,literal){folder}/{but_for}")

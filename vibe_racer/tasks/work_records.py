@@ -185,6 +185,18 @@ class AcceptedFailures(Record):
 
 
 @dataclass(frozen=True)
+class TrialResults(Record):
+    """The project's own record: what the last trial found. A task on the same tree starts from it."""
+
+    FILE = "trial"
+    key: str
+    """A digest of the tree and the commands."""
+    results: list[CheckResult]
+    causes: dict[str, str]
+    """By command, why it failed."""
+
+
+@dataclass(frozen=True)
 class TreeProof(Record):
     FILE = "proof"
     key: str

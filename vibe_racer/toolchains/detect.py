@@ -1,112 +1,72 @@
-"""The setup and validation commands of a project, from its files."""
+"""The set-up and the checks of a project. The evidence is its CI, then its task runner, then its tools."""
 
-import json
 import re
-import shlex
 import shutil
-from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 
-_NODE_INSTALLS = {
-    "pnpm-lock.yaml": "pnpm install --frozen-lockfile",
-    "yarn.lock": "yarn install --frozen-lockfile",
-    "bun.lock": "bun install --frozen-lockfile",
-    "bun.lockb": "bun install --frozen-lockfile",
-    "package-lock.json": "npm ci",
-}
+from vibe_racer.toolchains.detection import conventional, node, python, recipes, scripts, workflows
+from vibe_racer.toolchains.detection.found import Check, Toolchain
+from vibe_racer.toolchains.detection.project_files import ProjectFiles
+from vibe_racer.toolchains.detection.project_files import text_of as text_of
+from vibe_racer.toolchains.detection.scripts import Words
+
 _CONVENTIONAL_SUBJECT = "chore: task {number}, {what}"
+_READMES = ("README.md", "README.*", "[Rr]eadme.*", "README", ".github/README.md")
 
 
-@dataclass
-class Toolchain:
-    setup: list[str] = field(default_factory=list)
-    checks: list[str] = field(default_factory=list)
-    managers: list[str] = field(default_factory=list)
+def is_a_project(folder: Path) -> bool:
+    return ProjectFiles(folder, folder).has(*node.MARKERS, *python.MARKERS, *conventional.MARKERS)
 
 
-def text_of(path: Path) -> str:
-    return path.read_text("utf-8-sig", errors="replace") if path.is_file() else ""
-
-
-def _node(root: Path, top: Path) -> Toolchain | None:
-    if not (manifest := text_of(root / "package.json")):
-        return None
-    locked = (
-        install for at in (root, top) for lock, install in _NODE_INSTALLS.items() if (at / lock).exists()
-    )
-    install = next(locked, "npm install --no-package-lock")
-    manager = install.split()[0]
-    scripts: dict[str, object] = {}
-    with suppress(ValueError, AttributeError):
-        scripts = json.loads(manifest).get("scripts") or {}
-    names = [name for name in ("typecheck", "type-check", "lint", "build", "test") if name in scripts]
-    checks = [f"{manager} run {name}" for name in names if "no test specified" not in str(scripts[name])]
-    return Toolchain([install], checks, [manager])
-
-
-def _pip_setup(root: Path, project: str, needs_pytest: bool) -> list[str]:
-    wanted = [f"-r {path.name}" for path in sorted(root.glob("requirements*.txt"))]
-    if "[project]" in project or (root / "setup.py").exists():
-        extras = re.search(r"^\[project\.optional-dependencies\](.*?)(?:^\[|\Z)", project, re.S | re.M)
-        names = re.findall(r"^(dev|tests?|testing|lint)\s*=", extras[1] if extras else "", re.M)
-        wanted.append(f"-e '.[{','.join(names)}]'" if names else "-e .")
-    wanted += ["pytest"] if needs_pytest else []
-    return ["python3 -m venv .venv", f".venv/bin/pip install -q {' '.join(wanted)}"] if wanted else []
-
-
-def _python(root: Path, top: Path) -> Toolchain | None:
-    project = text_of(root / "pyproject.toml")
-    others = [*root.glob("requirements*.txt"), root / "setup.py", root / "setup.cfg", root / "pytest.ini"]
-    tests = [
-        path
-        for pattern in ("test_*.py", "test*/test_*.py", "test*/*/test_*.py")
-        for path in root.glob(pattern)
-    ]
-    declared = project + "".join(map(text_of, others))
-    if not (declared or tests):
-        return None
-    samples = [text_of(path) for path in tests[:20]]
-    pytest = "pytest" in declared or any("unittest" not in text or "pytest" in text for text in samples)
-    tools = {"ruff": "ruff check .", "mypy": "mypy ."}
-    mentioned = re.sub(r"^\[tool\..*", "", declared, flags=re.M)
-    checks = [command for tool, command in tools.items() if f"[tool.{tool}" in project and tool in mentioned]
-    if pytest:
-        checks.append("python -m pytest -q")
-    elif tests:
-        folder = (*tests[0].parent.relative_to(root).parts, ".")[0]
-        checks.append(f"python3 -m unittest discover -s {shlex.quote(folder)}")
-    if (root / "uv.lock").exists() or (top / "uv.lock").exists():
-        return Toolchain(
-            ["uv sync --frozen --all-extras"], [f"uv run --no-sync {c}" for c in checks], ["uv", "pip"]
-        )
-    if (root / "poetry.lock").exists():
-        install = "POETRY_VIRTUALENVS_IN_PROJECT=true poetry install"
-        return Toolchain([install], [f"poetry run {check}" for check in checks], ["pip"])
-    return Toolchain(_pip_setup(root, project, pytest), checks, ["pip"])
-
-
-def _go(root: Path, top: Path) -> Toolchain | None:
-    found = Toolchain(["go mod download"], ["go vet ./...", "go test ./..."], ["go"])
-    return found if (root / "go.mod").exists() else None
-
-
-def _rust(root: Path, top: Path) -> Toolchain | None:
-    return Toolchain(["cargo fetch"], ["cargo test"], ["cargo"]) if (root / "Cargo.toml").exists() else None
+def _add_recipes(found: Toolchain, files: ProjectFiles, ci: list[Words], *, comes_first: bool) -> None:
+    """Make's or just's targets: as the checks, or as one more way to run the tests."""
+    for runner in recipes.read(files):
+        in_ci = runner.called_by(ci)
+        fit = []
+        for target in ("lint", *recipes.TEST_TARGETS):
+            if target in runner.rules and any(map(scripts.rewrites, runner.commands(target))):
+                found.left_out[f"{runner.program} {target}"] = scripts.REWRITES
+            elif target in runner.rules:
+                fit.append(target)
+        if not found.checks and "lint" in fit and ("lint" in in_ci or not in_ci):
+            found.add("lint", f"{runner.program} lint")
+        targets = sorted((target for target in fit if target != "lint"), key=lambda name: name not in in_ci)
+        if not targets:
+            continue
+        line = f"{runner.program} {targets[0]}"
+        tests = [check for check in found.checks if check.role == "tests"]
+        if not tests:
+            found.add("tests", line)
+        elif len(tests) == 1 and comes_first and targets[0] in in_ci:
+            tests[0].ways.insert(0, line)
+        elif len(tests) == 1:
+            tests[0].ways.append(line)
 
 
 def detect(root: Path, top: Path) -> Toolchain:
+    files = ProjectFiles(root, top)
+    ci = workflows.commands(files)
+    own = [toolchain for toolchain in (node.detect(files, ci), python.detect(files, ci)) if toolchain]
+    toolchains = own + conventional.detect(files, ci)
+    # Beside a toolchain with checks, a manifest without any serves only the docs or an editor.
+    toolchains = [
+        toolchain for toolchain in toolchains if toolchain.checks or toolchain.left_out
+    ] or toolchains
     found = Toolchain()
-    for toolchain in filter(None, (look(root, top) for look in (_node, _python, _go, _rust))):
+    for toolchain in toolchains:
         found.setup += toolchain.setup
-        found.checks += toolchain.checks
+        found.checks += [Check(check.role, list(check.ways)) for check in toolchain.checks]
         found.managers += toolchain.managers
-    targets = re.findall(r"^(lint|check|test)\s*:(?!=)", text_of(root / "Makefile"), re.M)
-    if not found.checks and shutil.which("make"):
-        found.checks = [f"make {target}" for target in dict.fromkeys(targets)]
+        found.reports += toolchain.reports
+        found.left_out |= toolchain.left_out
+    _add_recipes(found, files, ci, comes_first=not own)
     if (top / ".pre-commit-config.yaml").exists() and shutil.which("pre-commit"):
         found.setup.append("pre-commit install-hooks")
     return found
+
+
+def readme(root: Path) -> str | None:
+    return next(iter(ProjectFiles(root, root).names(*_READMES)), None)
 
 
 def commit_subject(top: Path) -> str | None:

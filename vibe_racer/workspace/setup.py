@@ -14,12 +14,15 @@ from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.workspace import excludes, nested
 from vibe_racer.workspace.base import Workspace
 from vibe_racer.workspace.commands import UNCONFINED_HINT, ProjectCommands
+from vibe_racer.workspace.missing import missing_program
 from vibe_racer.workspace.worktree import Worktree
 
 
 class SetupFailed(NeedsOperator):
     def __init__(self, line: str, ran: Ran, *, was_confined: bool) -> None:
         why = f"The setup command `{line}` failed with exit code {ran.code}."
+        if missing := missing_program(ran.code, ran.output):
+            why += f" {missing}"
         items = ["Fix the cause, or `commands.setup` in .vibe-racer.yml."]
         notes = [*ran.remedies, UNCONFINED_HINT] if was_confined else []
         super().__init__("setup", Notice("setup", why, items, output=ran.output, notes=notes))

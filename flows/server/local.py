@@ -69,21 +69,21 @@ def client_variables(at: Address) -> dict[str, str]:
     }
 
 
+def _reached_directly() -> str:
+    """Our server, and the user's own list. httpx cannot start at all with an IPv6 range in it."""
+    entries = os.environ.get("no_proxy", os.environ.get("NO_PROXY", "")).split(",")
+    usable = [entry for entry in entries if entry and not ("/" in entry and entry.count(":") > 1)]
+    return ",".join(dict.fromkeys(["127.0.0.1", *usable]))
+
+
 def environment(at: Address) -> dict[str, str]:
     """For any process of ours that imports Prefect."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
-    direct = ",".join(
-        dict.fromkeys(
-            filter(
-                None, ["127.0.0.1", *os.environ.get("no_proxy", os.environ.get("NO_PROXY", "")).split(",")]
-            )
-        )
-    )
     return {
         **inherited,
         **client_variables(at),
         "VIBE_RACER_HOME": str(home()),
-        "no_proxy": direct,
+        "no_proxy": _reached_directly(),
         "DO_NOT_TRACK": "1",
         "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "false",
         "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",

@@ -9,6 +9,10 @@ from vibe_racer import files
 from vibe_racer.home import home
 
 _COMMAND = [sys.executable, "-P", "-m", "vibe_racer", "server", "start", "--foreground"]
+# launchd has no setting for an environment file, so a shell reads it.
+_WITH_ENVIRONMENT_FILE = (
+    'file="$HOME/.config/vibe-racer/env"; set -a; [ ! -f "$file" ] || . "$file"; exec "$@"'
+)
 _UNIT = """[Unit]
 Description=vibe-racer: the Prefect server and this machine's worker
 
@@ -33,13 +37,19 @@ def _systemd_words(words: list[str]) -> str:
 def install() -> tuple[Path, str]:
     """The file that was written, and the command that switches it on."""
     variables = {"VIBE_RACER_HOME": str(home()), "PATH": os.environ.get("PATH", os.defpath)}
+    if login_folder := os.environ.get("CLAUDE_CONFIG_DIR"):
+        variables["CLAUDE_CONFIG_DIR"] = login_folder
     if sys.platform == "darwin":
+        log = str(Path.home() / "Library/Logs/vibe-racer.log")
         path = Path.home() / "Library/LaunchAgents/vibe-racer.plist"
         job = {
             "Label": "vibe-racer",
-            "ProgramArguments": _COMMAND,
+            "ProgramArguments": ["/bin/sh", "-c", _WITH_ENVIRONMENT_FILE, "sh", *_COMMAND],
             "EnvironmentVariables": variables,
             "RunAtLoad": True,
+            "KeepAlive": {"SuccessfulExit": False},
+            "StandardOutPath": log,
+            "StandardErrorPath": log,
         }
         text, command = plistlib.dumps(job).decode(), f"launchctl bootstrap gui/{os.getuid()} {path}"
     else:

@@ -251,7 +251,7 @@ def test_init_doctor_and_help(garage, tmp_path):
     }
     racer = Racer(garage, tmp_path / "node", files=files)
     (racer.root / ".vibe-racer.yml").unlink()
-    output = racer("init")
+    output = racer("init", "--no-trial")
     assert "npm run lint; npm run test" in output and "mirror.invalid" in output and "donate" not in output
     assert "chore:" in (racer.root / ".vibe-racer.yml").read_text() and "left as it is" in racer("init")
     racer.configure(commands={"validate": ["nonesuch test"]})

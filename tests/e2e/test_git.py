@@ -154,7 +154,7 @@ def test_a_monorepo_project_behind_a_symlink_with_a_submodule(garage, tmp_path):
     (tmp_path / "link").symlink_to(racer.root)
     (racer.root / ".vibe-racer.yml").unlink()
     racer.root = tmp_path / "link/apps/web"
-    racer("init", cwd=racer.root / "src")
+    racer("init", "--no-trial", cwd=racer.root / "src")
     assert "npm install" in (racer.root / ".vibe-racer.yml").read_text()
     racer.configure(commands={"validate": ["test -f package.json -a -f ../../vendor/library/app.txt"]})
     racer.plant_execution("M1")

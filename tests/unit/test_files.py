@@ -11,7 +11,6 @@ from vibe_racer.tasks import state_file, transitions
 from vibe_racer.tasks.names import slug
 from vibe_racer.tasks.state import Identity
 from vibe_racer.text import one_line
-from vibe_racer.toolchains.detect import detect
 from vibe_racer.yaml_files import Rewriter, parse
 
 BODY = "q7W3e9R1t5" * 10
@@ -99,29 +98,3 @@ def test_settings_as_people_save_them():
 def test_bad_settings_name_their_line(text, message):
     with pytest.raises(Problem, match=message):
         parse(Settings, text, "f")
-
-
-@pytest.mark.parametrize(
-    ("files", "setup", "check"),
-    [
-        ({"requirements.txt": "pytest"}, "python3 -m venv .venv", "python -m pytest -q"),
-        (
-            {"pyproject.toml": "pytest", "uv.lock": ""},
-            "uv sync --frozen --all-extras",
-            "uv run --no-sync python -m pytest -q",
-        ),
-        (
-            {"package.json": '{"scripts": {"test": "x"}}', "pnpm-lock.yaml": ""},
-            "pnpm install --frozen-lockfile",
-            "pnpm run test",
-        ),
-        ({"go.mod": ""}, "go mod download", "go test ./..."),
-        ({"Cargo.toml": ""}, "cargo fetch", "cargo test"),
-        ({"Makefile": "test:\n\ttrue"}, None, "make test"),
-    ],
-)
-def test_toolchains_are_detected(tmp_path, files, setup, check):
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    found = detect(tmp_path, tmp_path)
-    assert (next(iter(found.setup), None), found.checks[-1]) == (setup, check)

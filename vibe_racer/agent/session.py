@@ -46,6 +46,7 @@ class Session:
         self.stream = Stream(observer, str(policy.cwd), launch.sandbox)
         self.outcome = self.stream.outcome
         self._heard = time.monotonic()
+        self._running_commands: set[str | None] = set()
         self._errors = ""
 
     def run(self) -> SessionResult:
@@ -62,11 +63,15 @@ class Session:
             self.observer.denied(tool, arguments, reason)
         else:
             self.observer.before_tool(tool, arguments)
+            if tool == "Bash":
+                self._running_commands.add(call_id)
             if tool == "Bash" and self.launch.sandbox:
                 surroundings.put_placeholders(self.request.site)  # another session here may have ended
         return decide.hook_answer(reason)
 
     async def _after_tool(self, call: Any, call_id: str | None, context: Any) -> Any:
+        self._running_commands.discard(call_id)
+        self._heard = time.monotonic()
         self.observer.after_tool()
         return {}
 
@@ -123,6 +128,13 @@ class Session:
             if self.outcome.failure == "unguarded":
                 return
 
+    def _is_idle(self) -> bool:
+        """A session is silent while its command runs, and the command has a limit of its own."""
+        patience = self.request.idle_seconds
+        if self._running_commands:
+            patience += self.request.site.settings.limits.command_minutes * 60
+        return time.monotonic() - self._heard > patience
+
     async def _supervise(self) -> None:
         outcome = self.outcome
         client = ClaudeSDKClient(self._options())
@@ -132,7 +144,7 @@ class Session:
                 await asyncio.wait([talk], timeout=0.05)
                 if self.observer.must_stop():  # Ctrl-C reaches the binary too, so it may have ended first
                     outcome.failure = "stopped"
-                elif not talk.done() and time.monotonic() - self._heard > self.request.idle_seconds:
+                elif not talk.done() and self._is_idle():
                     outcome.failure = "idle"
             if not talk.done():
                 with suppress(Exception):  # a clean interrupt gives the real cost

@@ -88,7 +88,10 @@ def new_tag(site: Site) -> str:
 @contextmanager
 def for_session(site: Site, policy: Policy, project: ProjectSettings) -> Iterator[Launch]:
     own = binary.settings()
-    given = inherited() | user_settings.variables(own) | user_settings.variables(project.settings)
+    # The binary's own limits would end a test suite after two minutes, or ten at the most.
+    milliseconds = str(int(min(site.settings.limits.command_minutes * 60_000, 2**31 - 1)))
+    patience = {"BASH_DEFAULT_TIMEOUT_MS": milliseconds, "BASH_MAX_TIMEOUT_MS": milliseconds}
+    given = patience | inherited() | user_settings.variables(own) | user_settings.variables(project.settings)
     denied = user_settings.restrictions([(own, binary.config_dir()), (project.settings, site.cwd)], site.cwd)
     settings = {
         **user_settings.login_and_model(own, site.project_root),

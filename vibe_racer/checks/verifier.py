@@ -53,6 +53,10 @@ class Verifier:
         self.log.lap("checks before the work", take)
         self.task.save()
 
+    def look_at_base(self, row: str) -> None:
+        """Pause now for what `require_baseline` would pause for later. It then finds the results known."""
+        self.old_failures.tolerable(self._base_of(self.snapshot()), row)
+
     def verify(self) -> Report:
         """The pre-commit hook, which may rewrite files, and then the checks on what it leaves."""
         commits.require_settled(self.worktree.repo, self.task.branch)

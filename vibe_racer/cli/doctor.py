@@ -6,13 +6,38 @@ import click
 
 from vibe_racer import settings
 from vibe_racer.agent import binary, readiness
+from vibe_racer.agent.runner import SandboxedRunner
+from vibe_racer.checks import old_failures
 from vibe_racer.circuits import catalog
-from vibe_racer.cli import common, output
+from vibe_racer.cli import common, output, trial
 from vibe_racer.errors import Problem
+from vibe_racer.evidence import baseline
 from vibe_racer.flows.server import address, local
 from vibe_racer.git import commits, peek
+from vibe_racer.operations import init
 from vibe_racer.tasks import discovery
+from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.task import Broken
+from vibe_racer.tasks.work_records import TrialResults
+
+_SHELL_WORDS = (
+    "cd",
+    "exit",
+    "export",
+    ".",
+    "set",
+    "if",
+    "for",
+    "while",
+    "command",
+    "exec",
+    "umask",
+    "ulimit",
+)
+
+
+class _Unknown(Exception):
+    """Neither sound nor at fault, as far as can be told without a trial."""
 
 
 def _git() -> str:
@@ -52,20 +77,51 @@ def _sandbox() -> str:
     return "works"
 
 
+def _program(line: str) -> str | None:
+    """The program with which a command begins, unless that is the shell's own."""
+    word = re.sub(r"^(?:\w+=\S*\s+|env\s+(?:-u \w+\s+)*)*", "", line).partition(" ")[0]
+    return word if re.fullmatch(r"[\w./-]+", word) and word not in _SHELL_WORDS else None
+
+
 def _commands() -> str:
-    commands = common.project().settings.commands
-    # Setup may install what the checks call, so with one only its own first program can be looked for.
-    for line in commands.setup[:1] or commands.checks:
-        program = re.sub(r"^(?:\w+=\S*\s+)*", "", line).partition(" ")[0]
-        if (
-            re.fullmatch(r"[\w.-]+", program)
-            and program not in ("cd", "exit", "export", ".")
-            and not shutil.which(program)
-        ):
+    project = common.project()
+    commands = project.settings.commands
+    unknown = []
+    for index, line in enumerate([*commands.setup, *commands.checks]):
+        program = _program(line)
+        if not program or shutil.which(project.root / program if "/" in program else program):
+            continue
+        if not commands.setup or index == 0:
+            where = "an executable file" if "/" in program else "on PATH"
             raise Problem(
-                f"`{program}` is not on PATH, so `{line}` cannot run. Install it, or correct `commands`."
+                f"`{program}` is not {where}, so `{line}` cannot run. Install it, or correct `commands`."
             )
+        unknown.append(f"`{program}`")
+    if unknown and not _has_passed_a_trial(project):
+        raise _Unknown(
+            f"not found, unless set-up installs it: {', '.join(dict.fromkeys(unknown))}. "
+            "`vibe-racer doctor --trial` finds out"
+        )
     return "; ".join(commands.checks) or "none, so nothing is verified. Add some under `commands.validate`"
+
+
+def _has_passed_a_trial(project: Project) -> bool:
+    last = project.records.load(TrialResults)
+    passed = [result.command for result in last.results if result.code == 0] if last else None
+    return passed == project.settings.commands.checks
+
+
+def _trial() -> str:
+    project = common.project()
+    tried = init.try_again(project, SandboxedRunner(), trial.progress)
+    trial.show(tried, unfit="fails")
+    if tried.setup_failure:
+        raise Problem("Set-up fails, so no check was tried.")
+    accepted = old_failures.accepted_in(project)
+    results = [check.result for check in tried.checks]
+    if new := [r.command for r in results if not baseline.is_covered(r, accepted.get(r.command))]:
+        raise Problem(f"A task would pause before any work, for: {'; '.join(new)}")
+    return "nothing fails beyond the project's baseline"
 
 
 def _server() -> str:
@@ -75,7 +131,8 @@ def _server() -> str:
 
 
 @click.command()
-def command() -> int:
+@click.option("--trial", "with_trial", is_flag=True, help="Also run set-up and the checks, as `init` does.")
+def command(with_trial: bool) -> int:
     """Check git, the login, the settings, the sandbox, the commands and the server. Nothing is spent.
 
     \b
@@ -84,10 +141,14 @@ def command() -> int:
     """
     failures: list[str] = []
     checks: list[Callable[[], str]] = [_git, _login, _settings, _sandbox, _commands, _server]
+    if with_trial:
+        checks.insert(checks.index(_commands), _trial)
     for check in checks:
         name = check.__name__[1:]
         try:
             output.say(f"ok    {name:9} {check()}")
+        except _Unknown as doubt:
+            output.say(f"?     {name:9} {doubt}", "yellow")
         except Problem as problem:
             text = "not checked, for the reason above" if str(problem) in failures else str(problem)
             output.say(f"FAIL  {name:9} " + text.replace("\n", "\n" + " " * 16), "red")

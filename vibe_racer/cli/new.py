@@ -57,6 +57,8 @@ def command(
     state = create.first_state(title, create.circuit_named(project, circuit), base, awaited, auto=auto)
     task = create.create(project, state, {OBJECTIVE: text})
     output.say(f"Created the branch {task.branch}, from {task.state.base.branch}.")
+    for warning in create.warnings_about(task):
+        output.say(warning, "yellow", err=True)
     common.report(task, status.of(task))
     if not project.is_set_up:
         output.say(

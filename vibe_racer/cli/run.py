@@ -57,4 +57,6 @@ def command(text: str, circuit: str | None, resume_from: int | None, resume_stag
         earlier = discovery.by_name(project, earlier.name)
         task = create_sequel(earlier, title, text, circuit, resume_stage or "executing", common.seams())
     output.say(f"Task {task.number}, on the branch {task.branch}.")
+    for warning in create.warnings_about(task):
+        output.say(warning, "yellow", err=True)
     return driving.drive(project, [task])

@@ -14,6 +14,7 @@ from vibe_racer.errors import Problem
 from vibe_racer.git import settings
 
 BRANCH_PREFIX = "vibe-racer/"
+OLDEST = "2.31"
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def _run(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.Comple
     try:
         return subprocess.run(command, input=stdin, capture_output=True, env=env)
     except FileNotFoundError:
-        raise Problem("git is not installed, or not on PATH. Install git 2.31 or later.") from None
+        raise Problem(f"git is not installed, or not on PATH. Install git {OLDEST} or later.") from None
 
 
 def ask(folder: Path, *arguments: str) -> str | None:
@@ -44,6 +45,8 @@ def locate(folder: Path) -> Checkout:
         raise Problem(
             f"{folder} is not inside a git repository that can be used. Run `git init` first.\n{said}"
         )
+    if result.stdout.startswith(b"--path-format"):  # an older git echoes the option that it does not know
+        raise Problem(f"This is {version()}. vibe-racer needs git {OLDEST} or later.")
     top, common_dir = os.fsdecode(result.stdout).splitlines()
     return Checkout(Path(top).resolve(), Path(common_dir).resolve())
 
@@ -133,6 +136,17 @@ def with_upstream(folder: Path, branch: str) -> list[str]:
     """The commits at which a branch stands, here and on its remote."""
     names = (branch, f"{branch}@{{upstream}}", f"origin/{branch}")
     return list(dict.fromkeys(commit for name in names if (commit := commit_of(folder, name))))
+
+
+def commits_behind(folder: Path, branch: str) -> int:
+    """How many commits its upstream had, when last fetched, that the branch lacks."""
+    return int(
+        ask(folder, "rev-list", "--count", "--end-of-options", f"{branch}..{branch}@{{upstream}}") or 0
+    )
+
+
+def is_ignored(top: Path, path: str) -> bool:
+    return ask(top, "check-ignore", "--quiet", "--no-index", "--", path) is not None
 
 
 def detect_base(folder: Path) -> str:

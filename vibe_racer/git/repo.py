@@ -117,6 +117,9 @@ class LinkedRepo(Repo):
         self.checkout = checkout
         self.env |= {"GIT_DIR": str(git_dir), "GIT_WORK_TREE": str(top)}
         self._overrides |= settings.anchored(self.config, checkout)
+        self._overrides["core.sparseCheckout"] = (
+            "false"  # a task has every file, whatever the user checks out
+        )
         if excludes:
             self._overrides["core.excludesFile"] = str(excludes)
 

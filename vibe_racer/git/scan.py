@@ -59,6 +59,16 @@ def _is_allowed(repo: LinkedRepo, path: str, line: int | None = None) -> bool:
     return any(secrets.ALLOW_MARKER.encode() in text for text in (lines[line - 1 : line] if line else lines))
 
 
+def _in_new_files(repo: LinkedRepo, leaks: list[Leak]) -> list[Leak]:
+    """A file that was only moved or copied adds nothing that the last commit does not hold."""
+    if not leaks:
+        return []
+    committed = {entry.split(maxsplit=3)[2] for entry in repo.names("ls-tree", "-r", "-z", "HEAD")}
+    staged = (entry.partition("\t") for entry in repo.names("ls-files", "-z", "--stage"))
+    old = {path for details, _, path in staged if details.split()[1] in committed}
+    return [leak for leak in leaks if leak.path not in old]
+
+
 def scan_staged(repo: LinkedRepo) -> list[Leak]:
     added = repo.names("diff", "--cached", "--name-only", "--no-renames", "--diff-filter=A", "-z")
     named = [path for path in added if secrets.is_secret_file(path) and not _is_allowed(repo, path)]
@@ -66,6 +76,8 @@ def scan_staged(repo: LinkedRepo) -> list[Leak]:
     leaks += leaks_in(
         repo.stream("diff", "--cached", "--text", "--unified=0", "--inter-hunk-context=0", "-M", *PLAIN_DIFF)
     )
+    leaks = _in_new_files(repo, leaks)
     if not leaks and shutil.which("gitleaks", path=repo.env["PATH"]):
         leaks = [leak for leak in _gitleaks(repo) if not _is_allowed(repo, leak.path, leak.line)]
+        leaks = _in_new_files(repo, leaks)
     return leaks

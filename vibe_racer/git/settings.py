@@ -45,7 +45,8 @@ def anchored(config: Mapping[str, str], checkout: Path) -> dict[str, str]:
             folder = shlex.quote(str(checkout))
             if not key.endswith(".process"):
                 folder = folder.replace("%", "%%")  # git expands %f in these
-            overrides[key] = f"cd {folder} || exit; {command}"
+            # A filter such as git-crypt keeps its key in the git folder of the checkout.
+            overrides[key] = f"cd {folder} || exit; unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE; {command}"
         elif _SIGNER.fullmatch(key) and "/" in command and not command.startswith("~"):
             overrides[key] = str(checkout / command)
     return overrides

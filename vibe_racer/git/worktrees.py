@@ -47,10 +47,18 @@ def add(checkout: Repo, path: Path, branch: str, start: str | None) -> None:
     """A worktree with no files yet; `populate` writes them. With `start`, the branch is new."""
     target = ["--no-track", "-b", branch, str(path), start] if start else [str(path), branch]
     checkout.run("worktree", "add", "--quiet", "--no-checkout", *target)
+    _make_whole(path)
 
 
 def add_detached(checkout: Repo, path: Path, commit: str) -> None:
     checkout.run("worktree", "add", "--quiet", "--no-checkout", "--detach", str(path), commit)
+    _make_whole(path)
+
+
+def _make_whole(path: Path) -> None:
+    """git gives a new worktree the patterns of a sparse checkout, which would hide files from the agent."""
+    if git_dir := _pointed_at(path / ".git"):
+        (git_dir / "info/sparse-checkout").unlink(missing_ok=True)
 
 
 def is_populated(path: Path) -> bool:

@@ -48,6 +48,16 @@ class Context:
         passes = self.task.state.review.passes
         return f"{step.label} (pass {passes})" if passes > 1 else step.label
 
+    def look_ahead(self, step: Step) -> None:
+        """Before a lap that only plans: a failing set-up or baseline should not wait for the first code."""
+        commands = self.task.project.settings.commands
+        is_planning = self.task.state.evidence.checks is None
+        if is_planning and commands.checks:
+            self.sessions.get_ready(shell=False)
+            self.verifier.look_at_base(step.name)
+        elif is_planning and commands.setup:
+            self.sessions.get_ready(shell=True)
+
     def require_baseline(self, step: Step) -> None:
         """In a circuit that will write code, a failing set-up or baseline is found before any spend."""
         will_write = any(other.changes_code for other in self.task.circuit.steps)

@@ -111,4 +111,6 @@ def run(context: Context, step: DocumentsStep) -> Outcome:
         task.apply(transitions.questions_seen, _count_questions(task, stop))
     if stop and _asked_more(task, stop) and not all(map(task.has, step.outputs)):
         return _follow_up(task, step, stop)  # asked by a session that was cut short
+    if any(other.changes_code for other in task.circuit.steps):
+        context.look_ahead(step)
     return context.log.lap(step.label, lambda: _write(context, step, stop))

@@ -59,4 +59,5 @@ def _pick(context: Context, step: PickStep) -> Outcome:
 
 
 def run(context: Context, step: PickStep) -> Outcome:
+    context.look_ahead(step)
     return context.log.lap(step.label, lambda: _pick(context, step))

@@ -9,14 +9,14 @@ from vibe_racer import secrets
 from vibe_racer.circuits import catalog
 from vibe_racer.circuits.steps import OBJECTIVE, START
 from vibe_racer.errors import Problem
-from vibe_racer.git import commits, worktrees
+from vibe_racer.git import commits, peek, worktrees
 from vibe_racer.git.repo import Repo
 from vibe_racer.tasks import discovery, kept_settings, link, state_file
 from vibe_racer.tasks.names import slug
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.state import Base, CircuitChoice, Identity, Position, State, Wishes
 from vibe_racer.tasks.task import Task
-from vibe_racer.text import one_line
+from vibe_racer.text import one_line, plural
 from vibe_racer.workspace import folders, lifecycle
 from vibe_racer.workspace.base import open_repo
 
@@ -56,10 +56,36 @@ def require_no_secret(text: str) -> None:
         raise Problem(f"The objective holds a secret ({kind}), and would be committed. Take it out.")
 
 
+def _require_room_for_branches(project: Project) -> None:
+    name = peek.BRANCH_PREFIX.rstrip("/")
+    if peek.commit_of(project.top, f"refs/heads/{name}"):
+        raise Problem(
+            f"git cannot make the branches {name}/… while a branch is named {name}. "
+            f"Rename it: git branch -m {name} {name}-setup"
+        )
+
+
+def warnings_about(task: Task) -> list[str]:
+    """What may surprise the operator about where a new task starts, and what it commits."""
+    project = task.project
+    base = task.state.base.branch or project.base_branch
+    found = []
+    if behind := peek.commits_behind(project.top, base):
+        found.append(
+            f"{base} is {plural(behind, 'commit')} behind its upstream. The task starts without them."
+        )
+    if peek.is_ignored(project.top, f"{project.plans_in_repo}/"):
+        found.append(
+            f"git ignores {project.plans_in_repo}/, but the task's folder is committed on its branch."
+        )
+    return found
+
+
 def create(project: Project, state: State, documents: Mapping[str, str]) -> Task:
     """A task in that state. Its base is the project's, unless the state names one."""
     require_no_secret(f"{state.title}\n{documents[OBJECTIVE]}")
     commits.require_identity(project.top)
+    _require_room_for_branches(project)
     branch = state.base.branch or project.base_branch
     start = state.base.commit or lifecycle.start_point(project, branch)
     state = replace(state, base=Base(branch, start, state.base.after))

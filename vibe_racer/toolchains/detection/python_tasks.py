@@ -54,7 +54,9 @@ class Tasks:
     def usual(self) -> list[Words]:
         """How a person would run the tests and linters, with each task runner that could be there."""
         named = [[runner, name] for runner in ("poe", "make", "just") for name in _USUAL_TASKS]
-        named += [[runner, "run", name] for runner in ("pdm", "hatch") for name in _USUAL_TASKS]
+        # These two run any program, so `run mypy` would be no sign that the project has such a task.
+        names = [name for name in _USUAL_TASKS if not _PROGRAM.fullmatch(name)]
+        named += [[runner, "run", name] for runner in ("pdm", "hatch") for name in names]
         return [["tox"], ["nox"], *named, ["hatch", "run", "test:default"], ["hatch", "run", "test:run"]]
 
     def calls(self, commands: list[Words], needs: Needs | None = None, depth: int = 0) -> Iterator[Call]:

@@ -72,7 +72,7 @@ def judge(garage, project):
     if passed := statuses.count("passed"):
         failing = sum(len(result.failing_tests) for result in results)
         return Result(
-            True, f"done: {passed} tests passed, {failing} failed, {statuses.count('skipped')} skipped"
+            not failing, f"done: {passed} tests passed, {failing} failed, {statuses.count('skipped')} skipped"
         )
     for result in results:
         if looks_like_tests(result.command) and result.code == 0 and not result.has_report:

@@ -70,6 +70,7 @@ SETUPS = {
     "a group": ({"pyproject.toml": PROJECT + '[dependency-groups]\ntests = ["pytest"]', **A_TEST}, ".venv/bin/pip install -q -e . --group tests"),
     "an extra of one tox factor": ({"pyproject.toml": PROJECT + '[project.optional-dependencies]\nfast = ["b"]', "tox.ini": "[testenv]\nextras = x: fast\ncommands = pytest"}, ".venv/bin/pip install -q -e '.[fast]' pytest"),
     "an extra that tests import": ({"pyproject.toml": PROJECT + '[project.optional-dependencies]\nfast = ["b"]', "tests/test_a.py": "pytest.importorskip('b')"}, ".venv/bin/pip install -q -e '.[fast]' pytest"),
+    "django's manifest of static files": ({"manage.py": "", "requirements.txt": "django", "site/settings.py": "STORAGE = 'a.ManifestStaticFilesStorage'"}, "collectstatic --noinput"),
     "uv": ({"pyproject.toml": PROJECT + '[dependency-groups]\nqa = ["pytest"]', "uv.lock": ""}, "uv sync --frozen --group qa"),
     "poetry": ({"pyproject.toml": '[tool.poetry.group.test.dependencies]\npytest = "*"', "poetry.lock": ""}, "poetry install --with test"),
     "pnpm": (package(test="x") | {"pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile"),

@@ -117,6 +117,12 @@ def _needs_of_tests(files: ProjectFiles, known: Declared, test_files: list[str])
     return needs
 
 
+def _needs_static_files(files: ProjectFiles) -> bool:
+    """With this storage, Django renders no page until the static files have been collected."""
+    settings = files.names("*/settings.py", "*/settings/*.py") if files.has("manage.py") else []
+    return any(re.search(r"^[^#\n]*ManifestStaticFilesStorage", files.text(name), re.M) for name in settings)
+
+
 def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
     test_files = files.names(*_TEST_FILES)
     if not (files.has(*MARKERS, *_OTHER_SIGNS) or test_files):
@@ -143,6 +149,8 @@ def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
         needs = _with_tool(needs | call.needs, call.words[0], known)
     packages = [package for package in needs.packages if not _NOT_FOR_CHECKS.fullmatch(name_of(package))]
     found.setup = python_install.setup(files, known, replace(needs, packages=packages))
+    if found.setup and _needs_static_files(files):
+        found.setup.append("python manage.py collectstatic --noinput")
     ways = [line for call in tests if (line := _as_tests(call, files))]
     # Without a virtualenv, many systems have no `python`.
     found.add("tests", *(way if found.setup else way.replace("python ", "python3 ", 1) for way in ways))

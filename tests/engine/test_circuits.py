@@ -76,6 +76,12 @@ def test_an_approval_can_be_sent_back(pit):
     assert "Drop nothing" in pit.sessions("step: architecture")[1].prompt
 
 
+def test_a_misspelt_file_of_a_pit_stop_is_refused(pit):
+    pit.put({"vibe-racer-circuits/all.yml": EVERY_KIND.replace("file: trial.md", "file: trail.md")})
+    with pytest.raises(Problem, match=r"all.yml:13: .*Did you mean 'trial'"):
+        pit.new("all")
+
+
 def test_a_custom_circuit_can_use_every_kind(pit):
     pit.put({"vibe-racer-circuits/all.yml": EVERY_KIND})
     pit.put({"vibe-racer-circuits/choose.yml": "steps: [{name: which, kind: pick}]"})

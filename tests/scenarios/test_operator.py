@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from tests.pit import Killed
-from tests.rig import QUESTIONS, SCRIPTS, does, in_turn, milestone, playbook, read, writes
+from tests.rig import QUESTIONS, SCRIPTS, does, in_turn, milestone, playbook, read, says, writes
 from vibe_racer.errors import Halt, Problem
 from vibe_racer.git.drafts import Draft
 from vibe_racer.operations.create import require_no_lost_settings
+from vibe_racer.operations.revise import revise
 from vibe_racer.rehearsal.api import text
 from vibe_racer.rehearsal.model import bash, set_status, write
 
@@ -166,6 +167,76 @@ def test_a_commit_an_edit_and_a_new_file_during_qa_stay(pit):
     ]
     assert "Undone" not in pit.said
     assert "The code changed while QA ran" in pit.read("run-brief.md")
+    assert pit.read("05_qa.md").startswith("**The code changed while QA ran")
+
+
+def add_a_row(pit):
+    pit.edit("04_execute.md", "| agent | done |\n", "| agent | done |\n| M2 | More | agent | pending |\n")
+
+
+@pytest.mark.parametrize("lap", ["qa review", "cleanup", "decision checklist"])
+def test_a_milestone_that_is_added_after_the_execution_lap_is_built_and_reviewed(pit, lap):
+    pit.script({lap: meanwhile(lambda: add_a_row(pit), SCRIPTS[lap], step=0)})
+    pit.plant_execution("M1")
+    stage = pit.drive()
+    for _ in range(5):
+        stage = stage if stage == "done" else pit.go_on()
+    assert stage == "done"
+    assert pit.laps[-4:] == ["milestone m2", "qa review", "cleanup", "decision checklist"]
+
+
+def test_a_change_of_the_plan_is_heard_when_a_crash_left_the_row_done(pit):
+    pit.script({"milestone m1": in_turn(meanwhile(die, milestone), says("It waves now."))})
+    pit.plant_execution("M1")
+    with pytest.raises(Killed):
+        pit.drive()
+    assert "| done |" in pit.read("04_execute.md")
+    pit.put({f"{FOLDER}/03_plan.md": pit.read("03_plan.md") + "Also wave.\n"}, pit.worktree())
+    assert pit.drive() == "fine_tuning"
+    assert "+Also wave." in pit.sessions("milestone m1")[-1].prompt
+
+
+def test_an_answer_that_is_changed_at_a_later_stop_reaches_the_next_lap(pit):
+    pit.run("race")
+    assert pit.go_on() == "need_design"
+    correct_the_answer(pit)
+    assert pit.go_on() == "need_plan"
+    assert "+**Answer:** The scenic one." in pit.sessions("design review")[0].prompt
+    assert "You changed 01_product_questions.md after its lap" in pit.said
+
+
+def test_a_stash_in_the_worktree_does_not_leave_a_milestone_done_without_its_work(pit):
+    stashes = lambda: pit.git("stash", "push", "-u", "m1.txt", cwd=pit.worktree())
+    pit.script({"milestone m1": meanwhile(stashes, milestone)})
+    pit.plant_execution("M1")
+    assert pit.drive() == "need_operator"
+    assert "stash pop" in pit.read("04_execute.md")
+    pit.git("stash", "pop", cwd=pit.worktree())
+    assert pit.go_on() == "fine_tuning"
+    assert "m1.txt" in pit.tree()
+
+
+def test_the_cleanup_is_told_which_files_are_the_operators_and_its_deletions_are_reported(pit):
+    pit.script({"cleanup": does("rm scratch.txt", status=None)})
+    pit.plant_execution("M1")
+    pit.drive()
+    commit_in_worktree(pit, "mine.py")
+    pit.put({"scratch.txt": "mine too\n"}, pit.worktree())
+    assert pit.go_on() == "need_decision"
+    marked = re.findall(r"- (\S+) \(the operator worked", pit.sessions("cleanup")[0].prompt)
+    assert marked == ["mine.py", "scratch.txt"]
+    commit = re.search(r"The cleanup deleted scratch.txt. See commit (\w+)", pit.said)[1]
+    assert pit.git("show", f"{commit}:scratch.txt") == "mine too"
+
+
+def test_feedback_that_needs_no_milestone_leads_back_to_the_review(pit):
+    pit.script({"new milestones": says("It does that already.")})
+    pit.plant_execution("M1")
+    pit.drive()
+    revise(pit.task(), "Greet politely", pit.seams)
+    assert pit.drive() == "fine_tuning"
+    assert "It does that already." in pit.said
+    assert "It does that already." in pit.sessions("qa review")[-1].prompt
 
 
 def test_the_plan_and_a_file_that_change_during_the_checks_stay_and_the_milestone_hears(pit):

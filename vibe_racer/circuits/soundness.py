@@ -93,6 +93,11 @@ def _file_faults(step: Step, earlier: list[Step]) -> Faults:
             yield key, f"'{name}' must be the plain name of a Markdown file, such as notes.md."
         if name in _OUR_FILES:
             yield key, f"the name {name} is taken."
+    if isinstance(step, PitStop):  # a file that no step writes is allowed: the operator fills it in
+        written = [name.removesuffix(".md") for other in earlier for name in other.files]
+        stem = step.file.removesuffix(".md")
+        if stem not in written and (hint := suggestion(stem, written)):
+            yield key, f"no earlier step writes {step.file}.{hint} If not, give it a more distinct name."
     if isinstance(step, MilestonesStep) and not any(PLAYBOOK in other.documents for other in earlier):
         yield "kind", f"milestones come from {PLAYBOOK}, so an earlier step must have that in its `outputs`."
     if isinstance(step, PitStop) and step.expects == "sign_off" and step.file != PLAYBOOK:

@@ -1,5 +1,6 @@
 """Two people's edits of one document, put together line by line."""
 
+import re
 from dataclasses import dataclass
 from difflib import SequenceMatcher, unified_diff
 
@@ -82,3 +83,9 @@ def changed_lines(before: str, after: str) -> list[str]:
 
 def as_diff(name: str, before: str, after: str) -> str:
     return "\n".join(unified_diff(_lines(before), _lines(after), name, name, lineterm=""))
+
+
+def says_something_new(before: str, after: str, *, but_for_rows: bool = False) -> bool:
+    """A tick or a blank line does not. With `but_for_rows`, nor does a row of a table."""
+    lines = changed_lines(*(re.sub(r"\[[xX ]*\]", "[ ]", text) for text in (before, after)))
+    return any(line.strip() and not (but_for_rows and line.count("|") > 1) for line in lines)

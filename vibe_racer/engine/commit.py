@@ -95,7 +95,7 @@ class Committer:
         ):
             return
         leftovers.sort_out(self.worktree, self.log)
-        self.conclude({}, "operator edits")
+        self.conclude({}, lifecycle.OPERATOR_EDITS)
 
     def commit_code(self) -> None:
         """The same, but only if code has changed."""

@@ -16,7 +16,19 @@ from vibe_racer.engine.apply import apply
 from vibe_racer.engine.commit import Committer
 from vibe_racer.errors import Halt, Problem, Stopped
 from vibe_racer.git import commits, worktrees
-from vibe_racer.laps import approval, cleanup, documents, gate, milestones, pick, pit_stop, qa, validate, wave
+from vibe_racer.laps import (
+    afterthoughts,
+    approval,
+    cleanup,
+    documents,
+    gate,
+    milestones,
+    pick,
+    pit_stop,
+    qa,
+    validate,
+    wave,
+)
 from vibe_racer.laps.context import Backstop, Context
 from vibe_racer.laps.outcomes import Advance, Fail, Outcome, Pause
 from vibe_racer.sandbox.commands import CommandRunner
@@ -169,7 +181,8 @@ class Engine:
         if step is None or isinstance(step, steps.PitStop):
             return pit_stop.leave(self.context)
         try:
-            return RUNNERS[type(step)](self.context, step)
+            going_back = afterthoughts.send_back_for_new_milestones(self.context, step)
+            return going_back or RUNNERS[type(step)](self.context, step)
         except NeedsOperator as need:
             return Pause(need.kind, need.notice)
         except (Halt, Stopped):

@@ -49,6 +49,21 @@ def paths_changed_by(repo: Repo, commits: Iterable[str]) -> set[str]:
     return set(repo.names("diff-tree", *options, stdin="".join(f"{c}\n" for c in commits).encode()))
 
 
+def made_by_hand(repo: Repo, since: str, our_name_for_edits: str) -> list[str]:
+    """The branch's own commits that hold the operator's work: theirs, and ours of what they left."""
+    own = ("rev-list", "--first-parent", "--no-merges", f"{since}..HEAD")
+    theirs = repo.run(*own, "--invert-grep", f"--grep=^{TRAILER}: ", "--")
+    return [*theirs.split(), *repo.run(*own, f"--grep={our_name_for_edits}", "--").split()]
+
+
+def stashes(repo: Repo, branch: str) -> set[str]:
+    """Those that were made on `branch`. All of a repository's worktrees share one list."""
+    entries = (
+        peek.ask(repo.top, "log", "--walk-reflogs", "--format=%H %gs", "refs/stash", "--") or ""
+    ).splitlines()
+    return {entry.split()[0] for entry in entries if f"n {branch}: " in entry}  # "On b: " or "WIP on b: "
+
+
 def is_merged(checkout: Repo, branch: str, base: str) -> bool:
     """Whether `base` holds all of the branch's work, through a merge, a squash or a rebase."""
     if peek.is_ancestor(checkout.top, branch, base):

@@ -2,7 +2,9 @@
 
 from vibe_racer.checks.report import Report
 from vibe_racer.circuits.execution import Attempt
-from vibe_racer.circuits.steps import PLAYBOOK, CleanupStep, QaStep
+from vibe_racer.circuits.steps import PLAYBOOK, CleanupStep, PitStop, QaStep
+from vibe_racer.git import files as git_files
+from vibe_racer.git import history
 from vibe_racer.guard.policy import Rights
 from vibe_racer.laps import repair, writing
 from vibe_racer.laps.context import Context
@@ -11,6 +13,8 @@ from vibe_racer.sessions.assignment import Assignment
 from vibe_racer.tasks import brief, transitions
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.work_records import AllowedChanges
+from vibe_racer.text import one_line
+from vibe_racer.workspace import lifecycle
 
 _ROW = "cleanup"
 
@@ -20,6 +24,33 @@ def _reading(task: Task, step: CleanupStep) -> tuple[list[str], list[str]]:
     reports = [name for other in task.circuit.of_kind(QaStep) for name in other.files]
     recent = [PLAYBOOK, *reports]
     return [name for name in task.circuit.inputs_of(step) if name not in recent], recent
+
+
+def _was_accepted(task: Task, step: CleanupStep) -> bool:
+    """Whether the operator has ticked a review of the work."""
+    return any(
+        isinstance(stop, PitStop) and stop.expects == "review" for stop in task.circuit.earlier(step.name)
+    )
+
+
+def _changed_files(context: Context) -> str:
+    worktree = context.worktree
+    since = context.task.state.base.commit or "HEAD"
+    commits = history.made_by_hand(worktree.repo, since, lifecycle.OPERATOR_EDITS)
+    by_hand = history.paths_changed_by(worktree.repo, commits)
+    return brief.changed_files(
+        worktree.scope().paths,
+        lambda path: f"{path} (the operator worked on this)" if path in by_hand else path,
+    )
+
+
+def _tell_of_deletions(context: Context) -> None:
+    """What looks like a scratch file to an agent may be the operator's, and they have reviewed already."""
+    repo = context.worktree.repo
+    if deleted := [entry[3:] for entry in git_files.status(repo) if "D" in entry[:2]]:
+        risk = f"The cleanup deleted {one_line(', '.join(deleted), 600)}. See commit {repo.head[:12]}."
+        context.log.say("warning", risk)
+        context.task.apply(transitions.with_risks, [risk])
 
 
 def _give_up(context: Context, report: Report) -> Pause:
@@ -38,7 +69,8 @@ def _clean(context: Context, step: CleanupStep) -> Outcome:
         "cleanup",
         briefing.documents(recent),
         instructions=step.instructions.strip(),
-        changed=brief.changed_files(context.worktree.scope().paths, str),
+        was_accepted=_was_accepted(task, step),
+        changed=_changed_files(context),
         failure=repair.failure_to_repair(context),
         findings=task.state.review.findings if task.state.review.sent_back_by else [],
     )
@@ -46,10 +78,11 @@ def _clean(context: Context, step: CleanupStep) -> Outcome:
     assignment = Assignment(
         "cleanup", step.lap_name, step.seat, Rights("code", shell=True), system, prompt, given
     )
-    context.sessions.ask(assignment, AllowedChanges([], may_edit="its_own"))
+    context.sessions.ask(assignment, AllowedChanges([], may_edit="its_own", frozen=[PLAYBOOK]))
     checked = repair.check_work(context, step, _ROW, step.name, lambda report: _give_up(context, report))
     if isinstance(checked, SendBack):
         return checked
+    _tell_of_deletions(context)
     task.apply(transitions.cleaned, True)
     task.apply(transitions.sent_back_by, None)
     task.note(f"cleanup: done, {checked.summary}")
@@ -60,6 +93,9 @@ def _write_checklist(context: Context, step: CleanupStep) -> Outcome:
     task = context.task
     briefing = context.briefing
     (file,) = step.outputs
+    tree = context.verifier.snapshot()
+    scope = context.worktree.scope(tree)
+    context.prover.prove(scope, context.verifier.check(tree))  # the last proof may be of an earlier tree
     specifications, recent = _reading(task, step)
     given = context.sessions.as_they_are([*specifications, *recent])
     prompt = briefing.prompt(
@@ -68,7 +104,8 @@ def _write_checklist(context: Context, step: CleanupStep) -> Outcome:
         briefing.documents([*recent, file]),
         file=file,
         branch=task.branch,
-        changed=brief.changed_files(context.worktree.scope().paths, str),
+        was_accepted=_was_accepted(task, step),
+        changed=brief.changed_files(scope.paths, str),
         results="\n".join(f"- {line}" for line in (*brief.validation(task), *task.state.evidence.proof)),
     )
     seat = "release_manager"

@@ -10,7 +10,7 @@ from vibe_racer.git.scope import Scope
 from vibe_racer.laps import repair
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, Pause, SendBack
-from vibe_racer.tasks import transitions
+from vibe_racer.tasks import stops, transitions
 from vibe_racer.text import escaped, plural
 from vibe_racer.workspace import leftovers
 
@@ -106,6 +106,7 @@ def run(context: Context, step: Gate) -> Outcome:
     task.apply(transitions.with_risks, report.remarks)
     leftovers.note_as_risk(context.worktree)
     context.commit_code()
-    if context.worktree.code() != tree:  # the operator was at work meanwhile
+    has_new_rows = not is_taken_as_it_is and stops.unbuilt_milestones(task, step)
+    if has_new_rows or context.worktree.code() != tree:  # the operator was at work meanwhile
         return Advance(to=step.name)
     return _finish(context, scope, verdict)

@@ -99,3 +99,10 @@ def in_doubt(row: Row, doubts: list[str]) -> Pause:
     why = f"While a command of {row.label} ran, someone {', '.join(dict.fromkeys(doubts))}."
     items = ["If that was you, go on. If not, a script of the agent's did it: put the table right first."]
     return Pause("approval", Notice(row.id, why, items))
+
+
+def stashed(task: Task, row: Row) -> Pause:
+    """The checks could pass on what is left, and the row would be done with half of its work missing."""
+    why = f"`git stash` ran in the worktree while {row.label} was being built, and may have taken its work."
+    items = [f"Unless the stash holds only your own changes, run `git -C {task.worktree} stash pop`."]
+    return Pause("approval", Notice(row.id, why, items))

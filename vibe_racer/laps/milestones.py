@@ -80,10 +80,14 @@ def _work(context: Context, step: MilestonesStep, table: Table, row: Row) -> Out
     attempt = replace(attempt, blocks=len(pause.headings(table.document)))
     task.apply(transitions.attempting, attempt)
     allowed = AllowedChanges([], row=row.id, may_edit="its_own")
+    checkout = Repo(task.project.top)
+    stashes = history.stashes(checkout, task.branch)
     answer = context.sessions.ask(_assignment(context, step, table, row, attempt), allowed)
     task.records.save(LastSession(answer.result.text, answer.result.failure, answer.result.remedies))
     if answer.doubts:
         return milestone_pauses.in_doubt(row, answer.doubts)
+    if history.stashes(checkout, task.branch) - stashes:
+        return milestone_pauses.stashed(task, row)
     table = _table(task)
     now = table.find(row.id)
     if now and now.status == "done":

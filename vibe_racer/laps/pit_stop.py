@@ -5,6 +5,7 @@ from vibe_racer.circuits.steps import GATE, PLAYBOOK, START, PitStop
 from vibe_racer.documents import questions
 from vibe_racer.documents.table import read_table
 from vibe_racer.git import peek
+from vibe_racer.laps import afterthoughts
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, SendBack
 from vibe_racer.tasks import status, stops, transitions
@@ -86,6 +87,8 @@ def leave(context: Context) -> Outcome | None:
         return None
     if stop.step is START and not _catch_up_with_base(context):
         return None
+    if stop.step:
+        afterthoughts.pass_on_changed_answers(context, stop.step)
     context.commit_edits()
     if task.read(stop.file) != stop.document.text:  # the operator is still typing
         return leave(context)

@@ -17,6 +17,8 @@ from vibe_racer.tasks.work_records import EarlierReport
 from vibe_racer.text import one_line, quoted
 from vibe_racer.workspace import leftovers
 
+_OUTDATED = "The code changed while QA ran, so its report is for the code as it was before."
+
 
 def _ask(context: Context, step: QaStep, scope: Scope, results: str) -> Answer:
     task = context.task
@@ -73,7 +75,8 @@ def _review(context: Context, step: QaStep) -> Outcome:
     if not report.results:
         risks.append(NOTHING_VERIFIED)
     if context.worktree.code() != tree:
-        risks.append("The code changed while QA ran, so its report is for the code as it was before.")
+        risks.append(_OUTDATED)
+        written = f"**{_OUTDATED}** `vibe-racer revise {task.number}` has it looked at again.\n\n{written}"
     task.apply(transitions.reviewed, one_line(questions.opening(written), 1500), [])
     task.apply(transitions.with_risks, risks)
     leftovers.note_as_risk(context.worktree)

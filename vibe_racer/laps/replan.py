@@ -25,9 +25,18 @@ def run(context: Context, step: MilestonesStep) -> Outcome:
     assignment = Assignment("new milestones", "plan", step.seat, Rights("plan"), system, prompt, given)
     answer = context.sessions.ask(assignment, AllowedChanges([PLAN]))
     rows = read_table(task.read(PLAYBOOK), task.shown(PLAYBOOK)).rows
-    if not (added := [row.id for row in rows if row.status != "done" and not row.operator]):
-        return Fail(f"The session added no milestone to {PLAYBOOK}. It said: {one_line(answer.result.text)}")
-    task.records.save(EarlierReport(task.state.wishes.note or "", "\n\n".join(map(task.read, reports))))
-    task.note(f"the operator's feedback became {', '.join(added)}")
+    added = [row.id for row in rows if row.status != "done" and not row.operator]
+    said = one_line(answer.result.text, 1000) or "nothing"
+    note = task.state.wishes.note or ""
+    if added:
+        task.note(f"the operator's feedback became {', '.join(added)}")
+    elif answer.result.failure:
+        return Fail(answer.why_unwritten([f"a new milestone in {PLAYBOOK}"]))
+    else:  # the work goes on to be reviewed as it is, so that the operator gets their pit stop back
+        outcome = f"No milestone was added for the feedback. The planner said: {said}"
+        context.log.say("warning", outcome)
+        task.note(outcome)
+        note = f"{note}\n\n({outcome} Say in your opening whether you agree.)"
+    task.records.save(EarlierReport(note, "\n\n".join(map(task.read, reports))))
     task.apply(transitions.wishes_met)
     return Advance("new milestones", dict.fromkeys(reports), to=step.name)

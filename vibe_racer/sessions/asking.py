@@ -1,7 +1,6 @@
 """Asking the model: each answer is paid for once, and takes in what the operator changed meanwhile."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -19,7 +18,7 @@ from vibe_racer.sessions.oversight import Oversight
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.tasks.stopping import StopSignal
 from vibe_racer.tasks.task import Task
-from vibe_racer.tasks.work_records import AllowedChanges, PaidAnswer
+from vibe_racer.tasks.work_records import AllowedChanges, Given, PaidAnswer
 from vibe_racer.text import fenced
 from vibe_racer.workspace.base import Workspace
 from vibe_racer.workspace.clean_checkout import CleanCheckout
@@ -28,17 +27,10 @@ from vibe_racer.workspace.worktree import Worktree
 
 _MAX_CATCH_UPS = 3
 _MAX_DIFF = 60_000
-_TICK = re.compile(r"\[[xX ]*\]")
 
 
 def _key(name: str) -> str:
     return os.fsencode(name).hex()[:120]
-
-
-def _is_news(name: str, before: str, after: str) -> bool:
-    """A tick or a blank line is none. Nor is a row of the playbook, on which the engine itself acts."""
-    lines = edits.changed_lines(_TICK.sub("[ ]", before), _TICK.sub("[ ]", after))
-    return any(line.strip() and not (name == PLAYBOOK and line.count("|") > 1) for line in lines)
 
 
 @dataclass(frozen=True)
@@ -86,27 +78,46 @@ class Sessions:
     def has_news_for(self, name: str) -> bool:
         """Whether the operator has edited a document since this step's session had it."""
         paid = self._paid(name)
-        return bool(paid and self._news(paid, self.as_they_are(paid.given)))
+        given = paid.given if paid else self._given_before_a_crash(name)
+        return bool(self._news(given, self.as_they_are(given)))
+
+    def _given_before_a_crash(self, name: str) -> dict[str, str]:
+        given = self.task.records.load(Given, _key(name))
+        return given.documents if given and given.steps == self.task.state.ledger.steps else {}
 
     def _paid(self, name: str) -> PaidAnswer | None:
         """The answer that this very step has had already."""
         paid = self.task.records.load(PaidAnswer, _key(name))
         return paid if paid and paid.steps == self.task.state.ledger.steps else None
 
-    def _news(self, paid: PaidAnswer, now: dict[str, str]) -> list[Attachment]:
-        """A diff of each given document that is no longer as the session knows it."""
-        known = paid.given | authored(self.task).documents
+    def _news(self, given: dict[str, str], now: dict[str, str]) -> list[Attachment]:
+        """A diff of each given document that is no longer as the session knows it.
+
+        The playbook's rows are left out, since the engine itself acts on them.
+        """
+        known = given | authored(self.task).documents
         return [
             Attachment(name, edits.as_diff(name, known[name], text)[:_MAX_DIFF])
             for name, text in now.items()
-            if text != known[name] and _is_news(name, known[name], text)
+            if text != known[name]
+            and edits.says_something_new(known[name], text, but_for_rows=name == PLAYBOOK)
         ]
 
+    def _with_news(self, assignment: Assignment) -> Assignment:
+        """A session that was cut short left work that was made from the documents as they were then."""
+        given = self._given_before_a_crash(assignment.name)
+        if not (news := self._news(given, self.as_they_are(given))):
+            return assignment
+        names = ", ".join(document.path for document in news)
+        self.log.say("warning", f"You changed {names} since this lap was cut short. It now takes that in.")
+        update = prompts.render("laps/since_cut_short", diffs=news)
+        return replace(assignment, prompt=f"{assignment.prompt}\n\n{update}")
+
     def _ask(self, assignment: Assignment, workspace: Workspace, allowed: AllowedChanges | None) -> Answer:
-        paid = self._paid(assignment.name) or self._pay_for(assignment, workspace, allowed)
+        paid = self._paid(assignment.name) or self._pay_for(self._with_news(assignment), workspace, allowed)
         for catch_ups in range(_MAX_CATCH_UPS + 1):
             now = self.as_they_are(paid.given)
-            if not (news := self._news(paid, now)):
+            if not (news := self._news(paid.given, now)):
                 break
             names = ", ".join(document.path for document in news)
             if catch_ups == _MAX_CATCH_UPS:
@@ -134,8 +145,10 @@ class Sessions:
             continuation = Continuation(earlier.conversation, earlier.total_usd or 0, update)
         prompt = f"{assignment.prompt}\n\n{update}"  # in case the conversation is gone
         assignment = replace(assignment, prompt=prompt, continuation=continuation, given=now)
-        for name, text in paid.collected.items():  # after a crash, the clean checkout is a new one
-            files.write_text(workspace.plan_folder / name, text)
+        if workspace is not self.worktree:  # its copy of the folder is outdated, or new after a crash
+            for name, text in (now | paid.collected).items():
+                if text:
+                    files.write_text(workspace.plan_folder / name, text)
         # If this session is cut short, the outdated answer must not be used again.
         self.task.records.path(PaidAnswer, _key(assignment.name)).unlink()
         return self._pay_for(assignment, workspace, allowed, earlier_answer=paid)
@@ -149,6 +162,9 @@ class Sessions:
     ) -> PaidAnswer:
         self.budget.require_funds()
         self.log.show(f"{assignment.name}: prompt", fenced(assignment.prompt[:200_000]))
+        if assignment.given and not self._given_before_a_crash(assignment.name):
+            given = Given(self.task.state.ledger.steps, assignment.given)
+            self.task.records.save(given, _key(assignment.name))
 
         def converse(authorship: Authorship | None) -> PaidAnswer:
             parts = (self.agent, self.task, self.log, self.stop, self.budget)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vibe_racer.circuits.execution import trailing_operator_rows
-from vibe_racer.circuits.steps import OPERATOR, PLAYBOOK, MilestonesStep, PitStop
+from vibe_racer.circuits.steps import OPERATOR, PLAYBOOK, MilestonesStep, PitStop, Step
 from vibe_racer.documents import markers, pause, questions
 from vibe_racer.documents.scan import Box, Document, scan
 from vibe_racer.documents.table import TableError, read_table
@@ -19,6 +19,18 @@ NOTHING_VERIFIED = "No checks are configured (`commands.validate`), so nothing w
 def pause_file(task: Task, stage: str) -> str:
     """Where a pause is written, by the stage at which the task will go on."""
     return PLAYBOOK if isinstance(task.circuit.step(stage), MilestonesStep) else OPERATOR
+
+
+def unbuilt_milestones(task: Task, step: Step) -> list[str]:
+    """The agent's rows that are open although the task, at `step`, has been through the execution lap."""
+    builders = [other for other in task.circuit.earlier(step.name) if isinstance(other, MilestonesStep)]
+    if not any(builder.lap_name in task.state.ledger.spend for builder in builders):
+        return []
+    try:
+        rows = read_table(task.read(PLAYBOOK), PLAYBOOK).rows
+    except TableError:  # by now the playbook is a record, which the operator may rewrite
+        return []
+    return [row.label for row in rows if row.status != "done" and not row.operator]
 
 
 @dataclass
@@ -87,6 +99,12 @@ class Stop:
     @property
     def notes(self) -> list[str]:
         """What the operator should know before ticking."""
+        rows = unbuilt_milestones(self.task, self.step) if self.step else []
+        going_back = [f"Open in {PLAYBOOK}: {', '.join(rows)}. Your tick has that built and reviewed."]
+        return [*(going_back if rows else []), *self._notes_of_its_kind]
+
+    @property
+    def _notes_of_its_kind(self) -> list[str]:
         expects = self.step.expects if self.step else None
         state = self.task.state
         if expects == "review":

@@ -74,6 +74,15 @@ class Authored(Record):
 
 
 @dataclass(frozen=True)
+class Given(Record):
+    """By session: the documents with which it began, in case it is cut short. It counts like `Authored`."""
+
+    FILE = "given"
+    steps: int
+    documents: dict[str, str]
+
+
+@dataclass(frozen=True)
 class PaidAnswer(Record):
     """By session. It is used again after a crash, while `steps` is the state's."""
 

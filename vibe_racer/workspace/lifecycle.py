@@ -19,6 +19,9 @@ from vibe_racer.text import one_line
 from vibe_racer.workspace import excludes
 from vibe_racer.workspace.base import open_repo
 
+OPERATOR_EDITS = "operator edits"
+"""What a commit of the changes that the operator left in the worktree is called."""
+
 
 def commit_message(task: Folder, what: str) -> str:
     settings = task.project.settings

@@ -5,7 +5,9 @@ import os
 import pytest
 
 from tests.rig import Racer, does
+from vibe_racer.git import history
 from vibe_racer.operations.sequel import create_sequel
+from vibe_racer.workspace.worktree import Worktree
 
 PLANTS = does("echo 'touch planted' >> setup.sh", status=None)
 
@@ -80,6 +82,22 @@ def test_no_repository_survives_a_session(pit, command):
     assert (worktree / "ignored/theirs/.git").is_dir()
     assert (worktree / "theirs/.git").exists() == ("theirs" not in command)
     assert "is kept in" in pit.said
+
+
+def test_our_git_takes_no_merge_driver_from_the_worktree(pit, tmp_path):
+    mark = tmp_path / "escaped"
+    pit.commit({"m.sh": 'cat "$2" >> "$1"\n', ".gitattributes": "*.dat merge=both\n", "a.dat": "old\n"})
+    pit.git("config", "merge.both.driver", 'sh m.sh "%A" %B')
+    pit.run("race")
+    fork = pit.git("rev-parse", "HEAD")
+    pit.put({"m.sh": f"touch {mark}\n"}, pit.worktree())
+    pit.git("commit", "-am", "Plant", cwd=pit.worktree())
+    pit.put({"a.dat": "task\n"}, pit.worktree())
+    pit.git("commit", "-am", "Change", cwd=pit.worktree())
+    pit.commit({"a.dat": "base\n"})
+    history.rebase(Worktree(pit.task(), "test").repo, fork, pit.git("rev-parse", "HEAD"))
+    assert pit.on_branch("a.dat") == "base\ntask"
+    assert not mark.exists()
 
 
 def test_our_git_takes_no_filter_and_no_program_from_the_worktree(pit, tmp_path, monkeypatch):

@@ -40,11 +40,16 @@ def talk(site: Site, rights: Rights, system: str, audit_log: Path, calls_log: Pa
             command.append(f"--mcp-config={servers}")
         if model := site.settings.models.get("default"):
             command.append(f"--model={model}")
-        previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the conversation
+        previous: dict[signal.Signals, Any] = {
+            signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None)
+        }  # it is the conversation's
+        for code in (signal.SIGTERM, signal.SIGHUP):  # a closed terminal must not look like a crash
+            previous[code] = signal.signal(code, lambda number, _: sys.exit(128 + number))
         try:
             return subprocess.call(command, cwd=site.cwd, env=launch.environment())
         finally:
-            signal.signal(signal.SIGINT, previous)
+            for code, handler in previous.items():
+                signal.signal(code, handler)
 
 
 def _guard_hook(launch: Launch, policy: Policy, audit_log: Path, calls_log: Path) -> dict[str, Any]:

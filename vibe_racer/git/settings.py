@@ -19,6 +19,8 @@ ALWAYS = {
 }
 _FILTER = re.compile(r"filter\..+\.(?:clean|smudge|process)")
 _SIGNER = re.compile(r"gpg\.(?:\w+\.)?program")
+_MERGE_DRIVER = re.compile(r"merge\..+\.driver")
+_MERGED_FILE = re.compile(r"""(["']?)(%[OAB])\1""")
 
 
 @cache
@@ -34,7 +36,7 @@ def trusted_variables() -> dict[str, str]:
 
 
 def anchored(config: Mapping[str, str], checkout: Path) -> dict[str, str]:
-    """Overrides that start the user's filters and signer from their own checkout.
+    """Overrides that start the user's filters, merge drivers and signer from their own checkout.
 
     git starts them in the worktree, where `./tools/strip` or `python -m strip` would be an agent's file.
     """
@@ -49,4 +51,9 @@ def anchored(config: Mapping[str, str], checkout: Path) -> dict[str, str]:
             overrides[key] = f"cd {folder} || exit; unset GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE; {command}"
         elif _SIGNER.fullmatch(key) and "/" in command and not command.startswith("~"):
             overrides[key] = str(checkout / command)
+        elif _MERGE_DRIVER.fullmatch(key) and command:
+            # git names the three versions by paths from the worktree.
+            driver = _MERGED_FILE.sub(r'"$merged_in"/\2', command)
+            folder = shlex.quote(str(checkout)).replace("%", "%%")
+            overrides[key] = f"merged_in=$PWD; cd {folder} || exit; {driver}"
     return overrides

@@ -76,9 +76,17 @@ def test_an_approval_can_be_sent_back(pit):
     assert "Drop nothing" in pit.sessions("step: architecture")[1].prompt
 
 
-def test_a_misspelt_file_of_a_pit_stop_is_refused(pit):
-    pit.put({"vibe-racer-circuits/all.yml": EVERY_KIND.replace("file: trial.md", "file: trail.md")})
-    with pytest.raises(Problem, match=r"all.yml:13: .*Did you mean 'trial'"):
+@pytest.mark.parametrize(
+    ("right", "wrong", "message"),
+    [
+        ("file: trial.md", "file: trail.md", "all.yml:13: .*Did you mean 'trial'"),
+        ("[asked.md]", "[]", "all.yml:4: .*needs at least one item"),
+        ("[trial.md]", "[trial.md, more.md]", "all.yml:12: .*the most is 1"),
+    ],
+)
+def test_a_mistake_in_a_steps_files_is_refused(pit, right, wrong, message):
+    pit.put({"vibe-racer-circuits/all.yml": EVERY_KIND.replace(right, wrong)})
+    with pytest.raises(Problem, match=message):
         pit.new("all")
 
 

@@ -63,7 +63,7 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="vibe-racer %(version)s")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Takes a coding task from a one-line objective to a reviewed git branch.
+    """Takes a coding task from a one-line objective to a git branch whose tests prove the change.
 
     \b
     Example:

@@ -111,6 +111,10 @@ def _wrong_value(name: str, error: ErrorDetails, node: Node) -> str:
         return f"{name} should hold {_EXPECTED[error['type']]}{found}."
     if error["type"] == "literal_error":
         return f"{name} should be {details['expected']}{found}."
+    if error["type"] == "too_short":
+        return f"{name} is empty, and needs at least one item."
+    if error["type"] == "too_long":
+        return f"{name} has too many items: the most is {details['max_length']}."
     for bound, words in _BOUNDS.items():
         if bound in details:
             return f"{name} should be {words} {details[bound]:g}{found}."

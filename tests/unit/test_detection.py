@@ -48,6 +48,7 @@ CHECKS = {
     "hatch": ({"pyproject.toml": PROJECT + '[tool.hatch.envs.default.scripts]\ntest = "pytest unit"'}, ["python -m pytest unit"]),
     "pdm": ({"pyproject.toml": PROJECT + '[tool.pdm.scripts]\ntest = {cmd = "pytest unit"}'}, ["python -m pytest unit"]),
     "poe by matrix": ({"pyproject.toml": PROJECT + '[tool.poe.tasks]\nt = "pytest"\nf = "ruff format ."\nl = "ruff check"', **ci("uv run poe ${{ matrix.task }}", strategy={"matrix": {"task": ["t", "f", "l"]}})}, ["ruff check", "python -m pytest"]),
+    "flake8 and the virtualenv": ({"setup.py": "", ".flake8": "[flake8]\nextend-exclude = old", **ci("flake8 .", "pytest")}, ["flake8 . --extend-exclude=old,.venv", "python -m pytest"]),
     "django": ({"manage.py": "", "requirements.txt": "django"}, ["python manage.py test"]),
     "a lint that writes": (package(lint="npm run fix", fix="prettier --write .", test="x"), ["npm run test"]),
     "a lint that CI does not run": (package(lint="standard", test="x") | ci("npm test"), ["npm run test"]),

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from vibe_racer.toolchains.detection import python_install, scripts
 from vibe_racer.toolchains.detection.found import Toolchain
-from vibe_racer.toolchains.detection.project_files import ProjectFiles, table
+from vibe_racer.toolchains.detection.project_files import ProjectFiles, strings, table
 from vibe_racer.toolchains.detection.python_install import Declared
 from vibe_racer.toolchains.detection.python_needs import Needs, name_of
 from vibe_racer.toolchains.detection.python_tasks import Call, Tasks
@@ -123,6 +123,18 @@ def _needs_static_files(files: ProjectFiles) -> bool:
     return any(re.search(r"^[^#\n]*ManifestStaticFilesStorage", files.text(name), re.M) for name in settings)
 
 
+def _sparing_the_venv(call: Call, files: ProjectFiles) -> Call:
+    """flake8 would walk into `.venv`. The option takes the place of the project's own, so it repeats that."""
+    if call.words[0] != "flake8" or any(word.startswith("--extend-exclude") for word in call.words):
+        return call
+    own = table(files.toml("pyproject.toml"), "tool", "flake8")
+    for name in (".flake8", "tox.ini", "setup.cfg"):
+        own = own or table(files.ini(name), "flake8")
+    listed = ",".join(strings(own.get("extend-exclude") or own.get("extend_exclude")))
+    patterns = dict.fromkeys([*listed.replace(",", " ").split(), ".venv"])
+    return replace(call, words=[*call.words, f"--extend-exclude={','.join(patterns)}"])
+
+
 def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
     test_files = files.names(*_TEST_FILES)
     if not (files.has(*MARKERS, *_OTHER_SIGNS) or test_files):
@@ -145,7 +157,7 @@ def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
             needs = _with_tool(needs, "pytest", known)
     # Linters come from the same source as the tests: one that CI does not run is not held to.
     for call in _linters(next(iter(with_tests), sources[-1]), found):
-        found.add("lint", _line(call.words[0], call))
+        found.add("lint", _line(call.words[0], _sparing_the_venv(call, files)))
         needs = _with_tool(needs | call.needs, call.words[0], known)
     packages = [package for package in needs.packages if not _NOT_FOR_CHECKS.fullmatch(name_of(package))]
     found.setup = python_install.setup(files, known, replace(needs, packages=packages))

@@ -209,7 +209,8 @@ def test_set_up_leaves_no_pointer_to_the_tree_in_the_users_virtualenv_or_hooks(m
     assert ran["output"] == f"{machine.tree}/src/app.py\n"
 
 
-def test_managed_settings_that_replace_the_start_script_are_named(machine):
+@pytest.mark.parametrize("name", ["CLAUDE_ENV_FILE", "CLAUDE_CODE_SHELL_PREFIX", "BASH_ENV"])
+def test_managed_settings_that_would_run_something_else_are_refused(machine, name):
     machine.start_task()
-    machine.manage({"env": {"CLAUDE_ENV_FILE": "/etc/profile"}})
-    assert "set `CLAUDE_ENV_FILE`" in machine.run(probe=True)["halt"]
+    machine.manage({"env": {name: "/etc/profile"}})
+    assert f"set `{name}`" in machine.run(probe=True)["halt"]

@@ -15,7 +15,7 @@ def test_review_loops_is_a_ceiling_or_a_setting():
 
 def test_prose():
     assert is_prose(["README.md", "docs/guide.rst", "AUTHORS.txt"], [])
-    never = "CLAUDE.md a/AGENTS.md .claude/x.md requirements-dev.txt requirements/a.txt .github/a.md a.lock db/migrations/a.md auth/a.md a.py legal/a.md"
+    never = "CLAUDE.md a/AGENTS.md .claude/x.md requirements-dev.txt requirements/a.txt .github/a.md a.lock db/migrations/a.md auth/a.md a.py legal/a.md src/words.txt"
     assert [path for path in never.split() if is_prose(["README.md", path], ["legal/", "!CLAUDE.md"])] == []
     assert not is_prose([], [])
 

@@ -33,10 +33,13 @@ _IN_A_CONTAINER = (
     "bubblewrap is installed, but cannot make its namespaces. In a container, allow them: for Docker, "
     "`--security-opt seccomp=unconfined --security-opt systempaths=unconfined`."
 )
-_START_SCRIPT_REPLACED = (
-    f"The managed settings in {MANAGED} set `CLAUDE_ENV_FILE`. That replaces the script which makes sure "
-    "that each command is confined. Ask your administrator about it."
-)
+_WRAPS_CHECKS = "That would run another program with each check, whose result could then not be trusted."
+_REFUSED_VARIABLES = {
+    "CLAUDE_ENV_FILE": "That replaces the script which makes sure that each command is confined.",
+    "CLAUDE_CODE_SHELL_PREFIX": _WRAPS_CHECKS,
+    "BASH_ENV": _WRAPS_CHECKS,
+}
+"""In managed settings, which outrank ours."""
 _OFF = "To run shell commands unconfined instead, set `sandbox.enabled: false` in .vibe-racer.yml."
 
 
@@ -70,7 +73,7 @@ def _remedies(said: str) -> Iterator[str]:
         yield _namespace_remedy()
     else:
         for path, text in managed.items():
-            for key in re.findall(r"allowManagedReadPathsOnly|CLAUDE_CODE_SHELL_PREFIX", text):
+            if (key := "allowManagedReadPathsOnly") in text:
                 yield f"{path} sets `{key}`, which is the likely cause. Ask your administrator about it."
 
 
@@ -109,8 +112,10 @@ def require_sandbox(search_path: str, *, afresh: bool = False) -> None:
     programs = {name: shutil.which(name, path=trusted({"PATH": search_path})["PATH"]) for name in needed}
     if missing := [name for name, path in programs.items() if not path]:
         raise Halt(f"{failed} Not installed: {', '.join(missing)}.\n{_INSTALL}\n{_OFF}")
-    if "CLAUDE_ENV_FILE" in managed_variables():
-        raise Halt(f"{failed} {_START_SCRIPT_REPLACED}\n{_OFF}")
+    for name in managed_variables():
+        if harm := _REFUSED_VARIABLES.get(name):
+            cause = f"The managed settings in {MANAGED} set `{name}`. {harm}"
+            raise Halt(f"{failed} {cause} Ask your administrator about it.\n{_OFF}")
     inputs = [binary.path(), *map(Path, filter(None, programs.values())), *managed_files()]
     fingerprint = [round(psutil.boot_time(), -1), *(f"{path} {path.stat().st_mtime_ns}" for path in inputs)]
     record = private_folder("confined") / "probe.json"

@@ -4,7 +4,12 @@ from collections.abc import Iterable
 
 from pathspec import GitIgnoreSpec
 
-_PROSE_ENDINGS = (".md", ".markdown", ".rst", ".adoc", ".txt")
+_PROSE_ENDINGS = (".md", ".markdown", ".rst", ".adoc")
+_PROSE_TEXTS = """
+    readme*.txt licen?e*.txt copying*.txt notice*.txt authors.txt contribut*.txt change*.txt history.txt
+    news.txt notes.txt todo.txt install.txt credits.txt thanks.txt doc/ docs/
+""".split()  # noqa: SIM905
+"""Any other .txt file may be data, a template or a build's input."""
 _PROTECTED = """
     claude*.md agents*.md gemini.md skill.md *instructions.md *.prompt.md skills/ prompts/ .*/
     *requirements* constraints*.txt cmakelists.txt runtime.txt robots.txt packages.txt apt.txt conanfile.txt
@@ -14,9 +19,15 @@ _PROTECTED = """
 """.split()  # noqa: SIM905
 
 
+def _looks_like_prose(path: str) -> bool:
+    if path.endswith(".txt"):
+        return GitIgnoreSpec.from_lines(_PROSE_TEXTS).match_file(path)
+    return path.endswith(_PROSE_ENDINGS)
+
+
 def is_prose(paths: Iterable[str], also_protected: Iterable[str]) -> bool:
     changed = [path.lower() for path in paths]
-    if not changed or not all(path.endswith(_PROSE_ENDINGS) for path in changed):
+    if not changed or not all(map(_looks_like_prose, changed)):
         return False
     # Two lists, so that a `!pattern` of the project's cannot lift a built-in protection.
     lists = [GitIgnoreSpec.from_lines(_PROTECTED), GitIgnoreSpec.from_lines(map(str.lower, also_protected))]

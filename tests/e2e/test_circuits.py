@@ -31,7 +31,7 @@ def test_run_sets_up_picks_a_circuit_and_loops_until_approved(sandboxed):
     assert steps(racer) == ["pick a circuit", "plan", "implement", "review", "implement", "review"]
     assert (
         racer.stage() == "done"
-        and "merge-ready" in output
+        and "unproven (nothing was verified" in output
         and racer.on_branch("app.txt") == "app\nhello\nhello"
     )
     first, second = racer.sessions("step: implement")

@@ -132,3 +132,11 @@ def test_any_text_can_be_scanned(text, path):
     assert findings.extract(text, str, only_located=False) == findings.extract(
         f"\n{text}\n", str, only_located=False
     )
+
+
+def test_findings_past_the_limit_do_not_depend_on_their_order(monkeypatch):
+    monkeypatch.setattr(findings, "MAX_FINDINGS", 4)
+    lines = [f"{name}.py:1:1: E501 line too long" for name in "abcdefgh"]
+    orders = (lines, lines[3:] + lines[:3])
+    first, second = (findings.extract("\n".join(order), str, only_located=False) for order in orders)
+    assert first == second and len(first) == 4

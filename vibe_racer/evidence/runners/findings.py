@@ -7,7 +7,7 @@ of a failure, then every line.
 import re
 from collections.abc import Callable, Iterator
 
-MAX_FINDINGS = 20_000
+MAX_FINDINGS = 200_000
 COUNTED_ONLY = "a failure that only its summary counts"
 
 _PATH = r"(?P<path>[^\s:()]+\.\w+)"
@@ -53,10 +53,8 @@ def extract(text: str, stable: Callable[[str], str], *, only_located: bool) -> l
         counted = max((int(a or b) for line in rest for a, b in _COUNT.findall(line)), default=0)
         found += [COUNTED_ONLY] * (min(counted, MAX_FINDINGS) - len(found))
         found = found or details
-    # Runners sum up at the end, so both ends are kept.
-    if len(found) > MAX_FINDINGS:
-        found = found[: MAX_FINDINGS // 2] + found[-MAX_FINDINGS // 2 :]
-    return sorted(_NUMBER.sub("N", stable(finding)) for finding in found)
+    # Sorted before it is cut, since a linter that works in parallel reports in any order.
+    return sorted(_NUMBER.sub("N", stable(finding)) for finding in found)[:MAX_FINDINGS]
 
 
 def _located(lines: list[str]) -> Iterator[tuple[int, str]]:

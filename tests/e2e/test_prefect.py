@@ -209,11 +209,15 @@ def test_the_shipped_deployment_files_deploy(racer):
 
 def test_eight_tasks_share_the_session_limit_and_one_failure_disturbs_none(racer):
     busy, most, lock = set(), [], threading.Lock()
+    full = threading.Event()
 
     def counted(turn):
         with lock:
             (busy.discard if turn.step else busy.add)(turn.folder)
             most.append(len(busy))
+            if len(busy) == 3:
+                full.set()
+        full.wait(20)  # on a busy machine the third session can be slow to start
         threading.Event().wait(0 if turn.step else 1.5)
         return (
             [[{"type": "tool_use", "id": "t1", "name": "Glob", "input": {"pattern": "*"}}]]

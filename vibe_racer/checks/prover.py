@@ -1,6 +1,6 @@
 """The proof: the task's tests on the base's code, and the base's tests on the task's. It costs no token."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -87,32 +87,44 @@ class Prover:
 
     def _run_base_tests(self, tree: str, tip: str, baseline: list[CheckResult]) -> list[CheckResult]:
         """A failure is run again, or a flaky test would show as a changed expectation."""
-        if (results := self.suite.remembered(tree)) is not None:
-            return results
-        self.log.announce("info", "Proving: the base's own tests, on the new code")
-        try:
-            results = self.suite.run(tree, self.suite.lines, dependencies_of=tip)
-            suspects = [comparison.result for comparison in Report(results, baseline).blocking]
-            results = self.suite.run_again(tree, results, suspects, dependencies_of=tip)
-        except SetupFailed as failure:
-            return self._without_a_run(failure, tree, self.suite.lines)
-        self.suite.remember(tree, results)
-        return results
+        return self._run_once(
+            "the base's own tests, on the new code",
+            tree,
+            tip,
+            lambda results: [comparison.result for comparison in Report(results, baseline).blocking],
+        )
 
     def _run_on_base(
         self, tree: str, tip: str, lines: list[str], is_surprising: Callable[[CheckResult], bool]
     ) -> list[CheckResult]:
         """With the task's dependencies, so that a test cannot prove the change by importing a new package."""
-        if (results := self.suite.remembered(tree, *lines)) is not None:
+        return self._run_once(
+            "the task's tests, on the base's code",
+            tree,
+            tip,
+            lambda results: list(filter(is_surprising, results)),
+            only=lines,
+        )
+
+    def _run_once(
+        self,
+        what: str,
+        tree: str,
+        tip: str,
+        suspects: Callable[[list[CheckResult]], list[CheckResult]],
+        only: Sequence[str] = (),
+    ) -> list[CheckResult]:
+        """All checks, or `only` some, unless the tree's results are known. `suspects` run twice."""
+        if (results := self.suite.remembered(tree, *only)) is not None:
             return results
-        self.log.announce("info", "Proving: the task's tests, on the base's code")
+        self.log.announce("info", f"Proving: {what}")
+        lines = list(only or self.suite.lines)
         try:
             results = self.suite.run(tree, lines, dependencies_of=tip)
-            suspects = list(filter(is_surprising, results))
-            results = self.suite.run_again(tree, results, suspects, dependencies_of=tip)
+            results = self.suite.run_again(tree, results, suspects(results), dependencies_of=tip)
         except SetupFailed as failure:
             return self._without_a_run(failure, tree, lines)
-        self.suite.remember(tree, results, *lines)
+        self.suite.remember(tree, results, *only)
         return results
 
     def _without_a_run(self, failure: SetupFailed, tree: str, lines: list[str]) -> list[CheckResult]:

@@ -1,6 +1,7 @@
 """Whether a change is pure prose, which is the only kind that may skip review."""
 
 from collections.abc import Iterable
+from functools import cache
 
 from pathspec import GitIgnoreSpec
 
@@ -19,9 +20,15 @@ _PROTECTED = """
 """.split()  # noqa: SIM905
 
 
+@cache
+def _compiled(*patterns: str) -> GitIgnoreSpec:
+    """The proof asks about each changed path by itself."""
+    return GitIgnoreSpec.from_lines(patterns)
+
+
 def _looks_like_prose(path: str) -> bool:
     if path.endswith(".txt"):
-        return GitIgnoreSpec.from_lines(_PROSE_TEXTS).match_file(path)
+        return _compiled(*_PROSE_TEXTS).match_file(path)
     return path.endswith(_PROSE_ENDINGS)
 
 
@@ -30,5 +37,5 @@ def is_prose(paths: Iterable[str], also_protected: Iterable[str]) -> bool:
     if not changed or not all(map(_looks_like_prose, changed)):
         return False
     # Two lists, so that a `!pattern` of the project's cannot lift a built-in protection.
-    lists = [GitIgnoreSpec.from_lines(_PROTECTED), GitIgnoreSpec.from_lines(map(str.lower, also_protected))]
+    lists = [_compiled(*_PROTECTED), _compiled(*map(str.lower, also_protected))]
     return not any(spec.match_file(path) for spec in lists for path in changed)

@@ -40,7 +40,7 @@ class Verifier:
         """Before the first work: the checks on the base's code, whose failures the operator must accept."""
         if (known := self.task.state.evidence.checks) is not None:
             if not known.keys() >= set(self.suite.lines):  # the settings have gained a check
-                self.old_failures.tolerable(self._base_of(self.snapshot()), row)
+                self.look_at_base(row)
             return
         if not self.suite.lines:
             self.task.apply(transitions.checked, {}, [])

@@ -27,7 +27,3 @@ class Toolchain:
         check = Check(role, list(dict.fromkeys(ways)))
         if ways and check not in self.checks:
             self.checks.append(check)
-
-    @property
-    def has_tests(self) -> bool:
-        return any(check.role == "tests" for check in self.checks)

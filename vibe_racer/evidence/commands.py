@@ -8,15 +8,13 @@ _LAUNCHER = re.compile(
     r"\w+=.*|env|time|exec|npx|bunx|uvx?|poetry|pdm|pipenv|hatch|bundle|run|(?:ba|z|da)?sh|python[\d.]*"
     r"|node|tsx|ts-node|ruby|perl|php|source|\.|-.*"
 )
-_LINTER = re.compile(
-    r"ruff|flake8|pylint|mypy|pyright|ty|black|isort|bandit|eslint|prettier|biome|tsc|stylelint|oxlint"
-    r"|shellcheck|rubocop|golangci-lint|gofmt|staticcheck|compileall|py_compile|pre-commit|codespell"
-    r"|cd|echo|grep|test|\[|true|cat|ls|rm|mkdir"
-)
-# Of those, the ones that build nothing which a later check could need.
+# The linters that build nothing which a later check could need.
 _ONLY_READS = re.compile(
     r"ruff|flake8|pylint|mypy|pyright|ty|black|isort|bandit|eslint|prettier|biome|stylelint|oxlint"
     r"|shellcheck|rubocop|golangci-lint|gofmt|staticcheck|codespell|cd"
+)
+_LINTER = re.compile(
+    _ONLY_READS.pattern + r"|tsc|compileall|py_compile|pre-commit|echo|grep|test|\[|true|cat|ls|rm|mkdir"
 )
 _TASK_RUNNER = re.compile(r"g?make|just|npm|pnpm|yarn|bun|cargo|go")
 _TESTS = re.compile(

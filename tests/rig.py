@@ -267,7 +267,7 @@ class Racer:
     def subjects(self, number=1):
         subjects = self.git("log", "--reverse", "--format=%s", self.branch(number)).splitlines()
         return [
-            re.sub(r"vibe-racer: | for #\d+", "", subject)
+            re.sub(r"vibe-racer: | for task \d+", "", subject)
             for subject in subjects
             if not re.search("Add files|adoption", subject)
         ]

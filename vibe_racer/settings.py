@@ -70,6 +70,10 @@ class Sandbox(Strict):
     unconfined: Words = Field(default_factory=list)
 
 
+class GitHub(Strict):
+    trusted_bots: Words = Field(default_factory=list)
+
+
 class Settings(Strict):
     format: PositiveInt = 1
     repo: str | None = None
@@ -77,7 +81,7 @@ class Settings(Strict):
     context: Words = Field(default_factory=lambda: ["README.md", "CLAUDE.md"])
     skills: dict[str, Words] = Field(default_factory=dict)
     base_branch: str | None = None
-    commit_subject: str = "vibe-racer: {what} for #{number}"
+    commit_subject: str = "vibe-racer: {what} for task {number}"
     commands: Commands = Field(default_factory=lambda: Commands())
     copies: Annotated[list[Inside], BeforeValidator(as_list)] = Field(default_factory=list, alias="copy")
     models: Annotated[dict[str, str], BeforeValidator(_by_name)] = Field(default_factory=dict)
@@ -86,6 +90,7 @@ class Settings(Strict):
     protected_paths: Words = Field(default_factory=list)
     sandbox: Sandbox = Field(default_factory=lambda: Sandbox())
     trust_project_settings: bool = False
+    github: GitHub = Field(default_factory=lambda: GitHub())
 
     @field_validator("commit_subject")
     @classmethod

@@ -47,7 +47,7 @@ def test_a_whole_race_on_a_dirty_checkout_whose_trunk_is_master(garage, tmp_path
     assert racer.stage() == "done"
     assert racer.subjects() == [
         *("objective", *reviews, "M1", "M2", "execution complete", "QA review"),
-        *("cleanup + decision checklist", "task #1 complete"),
+        *("cleanup + decision checklist", "task 1 complete"),
     ]
     assert racer.git("status", "--porcelain", "--branch") == before
     assert [path for path in racer.tree() if "plans/" not in path] == [

@@ -24,7 +24,7 @@ def test_a_whole_race(pit):
         *("fine_tuning", "need_decision", "done"),
     ]
     assert pit.subjects()[5:] == [
-        *("M1", "M2", "execution complete", "QA review", "cleanup + decision checklist", "task #1 complete")
+        *("M1", "M2", "execution complete", "QA review", "cleanup + decision checklist", "task 1 complete")
     ]
     assert pit.verdict() == "unproven (no test fails without the change)"
     assert len(pit.checks_run()) == 3, "once for the base and each milestone, and never again for a tree"

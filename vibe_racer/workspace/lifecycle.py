@@ -27,7 +27,7 @@ def commit_message(task: Folder, what: str) -> str:
     settings = task.project.settings
     subject = settings.commit_subject.format(what=what, number=task.number)
     if what == "complete" and "commit_subject" not in settings.model_fields_set:
-        subject = f"vibe-racer: task #{task.number} complete"
+        subject = f"vibe-racer: task {task.number} complete"
     return f"{one_line(subject)}\n\n{history.TRAILER}: {task.name}\n"
 
 

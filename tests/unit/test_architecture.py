@@ -7,8 +7,6 @@ from pathlib import Path
 from vibe_racer.circuits import catalog
 from vibe_racer.circuits.steps import KINDS, PitStop
 from vibe_racer.engine.loop import RUNNERS
-from vibe_racer.tasks import records, work_records
-from vibe_racer.tasks.store import Record
 
 TOP = Path(__file__).parents[2]
 SOURCES = {
@@ -50,8 +48,10 @@ def test_every_kind_of_step_has_a_runner():
 
 
 def test_the_manual_lists_every_stored_record():
-    manual = (TOP / "docs/architecture.md").read_text()
-    declared = [kind for module in (records, work_records) for kind in vars(module).values()]
-    kinds = {kind for kind in declared if isinstance(kind, type) and issubclass(kind, Record)} - {Record}
-    assert kinds == set(Record.__subclasses__())
-    assert [kind.__name__ for kind in kinds if f"`{kind.FILE}`" not in manual] == []
+    manual = "".join(page.read_text() for page in (TOP / "docs").glob("*.md"))
+    sources = "".join(
+        file.read_text() for folder in ("vibe_racer", "flows") for file in (TOP / folder).rglob("*.py")
+    )
+    names = re.findall(r'^    FILE = "(.+)"$', sources, re.MULTILINE)
+    assert "pending" in names
+    assert [name for name in names if f"`{name}`" not in manual] == []

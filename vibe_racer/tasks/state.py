@@ -25,6 +25,8 @@ class Identity:
     title: str
     created: str | None = None
     updated: str | None = None
+    issue: str | None = None
+    """The address of the GitHub issue that the task was made from."""
 
 
 @dataclass(frozen=True)
@@ -119,6 +121,9 @@ class LapCost:
     usd: float = 0
     tokens: int = 0
     sessions: int = 0
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    """Those of the input that were read from the model's cache."""
 
 
 @dataclass(frozen=True)

@@ -102,8 +102,13 @@ def noted(state: State, entry: str) -> State:
 
 def charged(state: State, lap: str, cost: LapCost) -> State:
     before = state.ledger.spend.get(lap, LapCost())
-    usd = round(before.usd + cost.usd, 6)
-    total = LapCost(usd, before.tokens + cost.tokens, before.sessions + cost.sessions)
+    total = LapCost(
+        round(before.usd + cost.usd, 6),
+        before.tokens + cost.tokens,
+        before.sessions + cost.sessions,
+        before.input_tokens + cost.input_tokens,
+        before.cached_tokens + cost.cached_tokens,
+    )
     return with_spend(state, state.ledger.spend | {lap: total})
 
 

@@ -16,18 +16,12 @@ from filelock import FileLock
 
 from vibe_racer import __version__
 from vibe_racer.errors import Halt
+from vibe_racer.flows.server import login, proxies
 from vibe_racer.flows.server.address import Address, known, team
 from vibe_racer.flows.server.daemons import Daemon
 from vibe_racer.home import home, private_folder
 
 _START_SECONDS = 120
-_LOGIN_VARIABLES = (
-    "ANTHROPIC_",
-    "CLAUDE_CODE_OAUTH_",
-    "CLAUDE_CODE_USE_",
-    "CLAUDE_CONFIG_DIR",
-    "VIBE_RACER_NOTIFY",
-)
 
 
 class ServerGone(Halt):
@@ -69,21 +63,14 @@ def client_variables(at: Address) -> dict[str, str]:
     }
 
 
-def _reached_directly() -> str:
-    """Our server, and the user's own list. httpx cannot start at all with an IPv6 range in it."""
-    entries = os.environ.get("no_proxy", os.environ.get("NO_PROXY", "")).split(",")
-    usable = [entry for entry in entries if entry and not ("/" in entry and entry.count(":") > 1)]
-    return ",".join(dict.fromkeys(["127.0.0.1", *usable]))
-
-
 def environment(at: Address) -> dict[str, str]:
     """For any process of ours that imports Prefect."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith("PREFECT_")}
     return {
         **inherited,
+        **proxies.usable(inherited),
         **client_variables(at),
         "VIBE_RACER_HOME": str(home()),
-        "no_proxy": _reached_directly(),
         "DO_NOT_TRACK": "1",
         "PREFECT_SERVER_ALLOW_EPHEMERAL_MODE": "false",
         "PREFECT_CLIENT_SERVER_VERSION_CHECK_ENABLED": "false",
@@ -204,17 +191,13 @@ def wait(at: Address, *, refresh_login: bool = True) -> None:
         _ensure_worker(at, refresh_login)
 
 
-def _login(env: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in env.items() if name.startswith(_LOGIN_VARIABLES)}
-
-
 def _ensure_worker(at: Address, refresh_login: bool) -> None:
     """It holds the Claude login of the command that started it, in memory only. An idle one takes a newer."""
     daemon, env = worker_daemon(), environment(at)
     serves = [edition(), at.api, zlib.crc32(at.auth.encode()), None if team() else api_daemon().record["pid"]]
     if process := daemon.process():
         is_stale = daemon.record["serves"] != serves or (
-            refresh_login and _login(env) not in ({}, _login(process.environ()))
+            refresh_login and login.is_newer(env, process.environ())
         )
         if not is_stale or process.children():
             return

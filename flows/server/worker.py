@@ -10,6 +10,12 @@ from vibe_racer.flows.server import local
 from vibe_racer.tasks import project as projects
 
 
+def _report(message: str) -> None:
+    """The worker first speaks when it has connected. Until then it can still die, so it is not ready."""
+    print(message, flush=True)
+    local.worker_daemon().note(ready=True)
+
+
 def main() -> None:
     try:
         deployments.register()
@@ -19,8 +25,7 @@ def main() -> None:
         local.worker_daemon().note(failure=str(problem))
         raise
     worker = ProcessWorker(deployments.POOL, [local.machine(), "default"], name=local.machine())
-    local.worker_daemon().note(ready=True)
-    asyncio.run(worker.start())
+    asyncio.run(worker.start(printer=_report))
 
 
 if __name__ == "__main__":

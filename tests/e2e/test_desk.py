@@ -164,7 +164,7 @@ def test_drop_stops_a_live_session_and_keeps_its_work(racer):
     assert "sleep 300" in follower.communicate(timeout=20)[0]
     assert racer.on_branch("partial.txt") == "kept" and not racer.agents()
     racer.git("branch", "vibe-racer/0007_stray")
-    assert "Orphan branches" in racer("pitwall")
+    assert "holds no plans/" in racer("pitwall")
 
 
 def test_fasten_makes_a_task_only_when_it_finds_something(racer):

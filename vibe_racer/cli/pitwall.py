@@ -2,98 +2,110 @@ import json
 
 import click
 
-from vibe_racer.circuits import catalog, verdicts
+from vibe_racer.circuits import catalog
 from vibe_racer.cli import common, output
-from vibe_racer.operations import triage
-from vibe_racer.tasks import discovery, link, status
-from vibe_racer.tasks.status import TaskStatus
-from vibe_racer.tasks.task import Broken, Task
-from vibe_racer.text import plural
+from vibe_racer.operations import overview
+from vibe_racer.operations.overview import Row
+from vibe_racer.tasks import link
+from vibe_racer.tasks.task import Task
+from vibe_racer.text import one_line, plural
 
-_GROUPS = {
-    "Waiting on you": ("pit_stop", "held"),
-    "Waiting on operator actions": ("paused",),
-    "Failed or broken": ("error", "broken"),
-    "Running": ("running",),
-    "Ready to drive": ("ready",),
-    "Waiting on another task": ("queued",),
-    "Orphan branches": ("orphan",),
-    "Finished": ("over",),
-}
+_COLOURS = {"needs you": "yellow", "ready to land": "green", "running": "cyan"}
 
 
-def _as_json(task: Task | Broken, rest: TaskStatus) -> dict[str, object]:
+def _as_json(row: Row) -> dict[str, object]:
+    task = row.task
     state = task.state if isinstance(task, Task) else None
     return {
         "number": task.number,
-        "title": state.title if state else task.name,
-        "stage": state.stage if state else rest.kind,
+        "title": row.title,
+        "stage": state.stage if state else row.status.kind,
         "circuit": state.choice.name if state else None,
         "branch": task.branch,
         "worktree": str(task.worktree) if task.worktree.exists() else None,
-        "file": str(rest.file) if rest.file else None,
-        "reason": rest.reason,
-        "cost_usd": state.cost_usd if state else 0,
-        "status": rest.kind,
-        "verdict": verdicts.first_word(state.review.verdict) if state else None,
+        "file": str(row.status.file) if row.status.file else None,
+        "reason": row.status.reason,
+        "cost_usd": row.cost_usd,
+        "status": row.status.kind,
+        "group": row.group,
+        "verdict": row.verdict,
+        "diff": vars(row.standing.size),
+        "behind": row.standing.behind,
+        "conflicts": row.standing.conflicts,
+        "landed": row.has_landed,
     }
 
 
-def _lines(task: Task | Broken, rest: TaskStatus) -> list[str]:
-    if isinstance(task, Broken):
-        return [f"  {task.number:>3}  {task.name}", f"       {rest.reason}"]
+def _facts(row: Row, task: Task) -> str:
     state = task.state
+    size = row.standing.size
+    behind = row.standing.behind if state.stage != "dropped" else 0
     facts = [
         state.stage,
+        row.progress,
         state.choice.name if state.choice.name != catalog.RACE else "",
-        f"${state.cost_usd:.2f}",
+        row.verdict,
+        "landed" if row.has_landed else "",
+        f"{plural(size.files, 'file')} +{size.added} -{size.removed}" if size.files else "",
+        f"${row.cost_usd:.2f}",
+        f"{behind} behind {state.base.branch or task.project.base_branch}" if behind else "",
     ]
+    return ", ".join(filter(None, facts))
+
+
+def _details(row: Row) -> list[str | None]:
+    rest = row.status
+    conflicts = row.standing.conflicts
+    warning = f"Would conflict in {one_line(', '.join(conflicts), 200)}" if conflicts else None
+    if row.group == "finished":
+        return []
     if rest.kind == "over":
-        return [
-            f"  {task.number:>3}  {state.title}  ({', '.join(filter(None, [*facts, state.review.verdict]))})"
-        ]
-    facts.insert(1, status.progress(task))
-    details = [
+        return [rest.reason if rest.reason != row.verdict else None, warning, rest.command]
+    return [
         rest.reason,
         *rest.notes[:5],
-        output.near(rest.file) if rest.file else "",
-        common.run_link(task),
+        warning,
+        output.near(rest.file) if rest.file else None,
+        common.run_link(row.task),
+        rest.command if rest.kind in ("error", "running") else None,
     ]
-    details.append(rest.command if rest.kind in ("error", "running") else "")
-    lines = "\n".join(filter(None, details)).split("\n")
-    return [
-        f"  {task.number:>3}  {state.title}  ({', '.join(filter(None, facts))})",
-        *(f"       {line}" for line in lines),
-    ]
+
+
+def _lines(row: Row) -> list[str]:
+    task = row.task
+    facts = f"  ({_facts(row, task)})" if isinstance(task, Task) else ""
+    details = "\n".join(filter(None, _details(row))).splitlines()
+    return [f"  {task.number:>3}  {row.title}{facts}", *(f"       {line}" for line in details)]
+
+
+def _print(rows: list[Row], *, everything: bool) -> None:
+    for group in overview.GROUPS:
+        if not (members := [row for row in rows if row.group == group]):
+            continue
+        if group == "finished" and not everything:
+            output.say(f"{plural(len(members), 'finished task')}; --all lists them.")
+            continue
+        output.say(group.capitalize(), _COLOURS.get(group), bold=True)
+        output.say("\n".join(line for row in members for line in _lines(row)))
+    if not rows:
+        output.say('No tasks yet. Start one: vibe-racer new "TITLE"')
 
 
 @click.command()
-@click.option("--all", "everything", is_flag=True, help="List finished tasks too.")
+@click.option("--all", "everything", is_flag=True, help="List landed and dropped tasks too.")
 @click.option("--json", "as_json", is_flag=True, help="Print every task as JSON.")
 def command(everything: bool, as_json: bool) -> None:
-    """Show every task and who it waits on.
+    """Show what needs you, what is ready to land, and what is running or waiting.
 
     \b
     Example:
       vibe-racer pitwall --all
     """
-    tasks = discovery.all_tasks(common.project())
-    for task in tasks:
-        triage.relink(task)
-    rows = [(task, status.of(task)) for task in tasks]
-    readable = [task for task in tasks if isinstance(task, Task)]
-    for warning in link.stale_copy_warnings(readable) + link.copy_warnings(readable):
+    rows = overview.board(common.project())
+    tasks = [row.task for row in rows if isinstance(row.task, Task)]
+    for warning in link.stale_copy_warnings(tasks) + link.copy_warnings(tasks):
         output.say(warning, "yellow", err=as_json)
     if as_json:
-        click.echo(json.dumps([_as_json(*row) for row in rows], indent=2))
-        return
-    for heading, kinds in _GROUPS.items():
-        if not (group := [row for row in rows if row[1].kind in kinds]):
-            continue
-        if kinds == ("over",) and not everything:
-            output.say(f"{plural(len(group), 'finished task')}; --all lists them.")
-            continue
-        output.say(heading, common.COLOURS.get(kinds[0], "yellow"), bold=True)
-        output.say("\n".join(line for row in group for line in _lines(*row)))
-    if not rows:
-        output.say('No tasks yet. Start one: vibe-racer new "TITLE"')
+        click.echo(json.dumps(list(map(_as_json, rows)), indent=2))
+    else:
+        _print(rows, everything=everything)

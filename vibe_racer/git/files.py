@@ -3,7 +3,7 @@
 import glob
 from collections.abc import Iterable
 
-from vibe_racer.git import trees
+from vibe_racer.git import peek
 from vibe_racer.git.repo import PLAIN_DIFF, GitError, LinkedRepo, Repo, literal, nul_separated
 
 DRAFTS = (".*.vr-tmp", ".*.sw[op]", ".#*", ".DS_Store", "*.tmp.[0-9]*." + "[0-9a-f]" * 12)
@@ -77,7 +77,7 @@ def has_more_than_ticks(repo: Repo, folder: str, but_for: str) -> bool:
 
 def stage_code(repo: Repo, plans_dir: str, plan_dir: str) -> list[str]:
     """Stage all that lies outside the task's folder, and list it. No task changes another's state."""
-    states = f":(exclude,glob){trees.task_folders(plans_dir)}/state.yml"
+    states = f":(exclude,glob){peek.task_folders(plans_dir)}/state.yml"
     repo.run("add", "--all", "--", ".", f":(exclude,glob){glob.escape(plan_dir)}/**", states)
     return repo.names("diff", "--cached", "--name-only", "--no-renames", "-z", "--", *_outside(plan_dir))
 

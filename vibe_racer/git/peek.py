@@ -3,6 +3,7 @@
 These call git directly: importing GitPython would take a third of the time allowed for `pitwall`.
 """
 
+import glob
 import os
 import subprocess
 from collections.abc import Callable
@@ -14,6 +15,8 @@ from vibe_racer.errors import Problem
 from vibe_racer.git import settings
 
 BRANCH_PREFIX = "vibe-racer/"
+ARCHIVE = "refs/vibe-racer/landed/"
+"""Where the branch of a task that landed without its folder is kept, once it has been cleaned."""
 OLDEST = "2.31"
 
 
@@ -32,9 +35,9 @@ def _run(folder: Path, *arguments: str, stdin: bytes = b"") -> subprocess.Comple
         raise Problem(f"git is not installed, or not on PATH. Install git {OLDEST} or later.") from None
 
 
-def ask(folder: Path, *arguments: str) -> str | None:
+def ask(folder: Path, *arguments: str, stdin: bytes = b"") -> str | None:
     """git's answer, or None when it says no."""
-    result = _run(folder, *arguments)
+    result = _run(folder, *arguments, stdin=stdin)
     return os.fsdecode(result.stdout).rstrip("\n") if result.returncode == 0 else None
 
 
@@ -58,6 +61,31 @@ def task_branches(folder: Path) -> dict[str, Path | None]:
     )
     pairs = (line.partition(" ") for line in (listing or "").splitlines())
     return {name: Path(path) if path else None for name, _, path in pairs}
+
+
+def task_folders(plans_dir: str) -> str:
+    """A glob for every task's folder."""
+    return f"{glob.escape(plans_dir)}/[0-9][0-9][0-9][0-9]_*"
+
+
+def branch_tips(folder: Path) -> dict[str, str]:
+    """The commit of each branch, local or remote, by its short name."""
+    listing = ask(
+        folder, "for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", "refs/heads", "refs/remotes"
+    )
+    return dict(line.split(" ") for line in (listing or "").splitlines())
+
+
+def code_differs(top: Path, one: str, other: str, plans_dir: str) -> bool:
+    """Outside the tasks' folders. A commit that is gone differs from nothing."""
+    paths = (".", f":(exclude,glob){task_folders(plans_dir)}/**")
+    return bool(ask(top, "diff-tree", "-r", "--name-only", one, other, "--", *paths))
+
+
+def has_change_of(folder: Path, tip: str, commit: str) -> bool:
+    """Whether `tip` has the commit, or the copy of it that `git pull --rebase` made."""
+    answer = ask(folder, "cherry", tip, commit, f"{commit}^")
+    return answer is not None and not answer.startswith("+")
 
 
 def read_blobs(folder: Path, names: list[str], *, follow_links: bool = False) -> list[bytes | None]:
@@ -126,7 +154,7 @@ def edited_files(top: Path, folders: list[str]) -> list[str]:
 
 def task_names_in_use(top: Path, base: str, plans_dir: str) -> list[str]:
     """Those of the task branches, here and on any remote, and of the folders that `base` has."""
-    patterns = (f"refs/heads/{BRANCH_PREFIX}", f"refs/remotes/*/{BRANCH_PREFIX}*")
+    patterns = (f"refs/heads/{BRANCH_PREFIX}", f"refs/remotes/*/{BRANCH_PREFIX}*", ARCHIVE)
     refs = ask(top, "for-each-ref", "--format=%(refname)", *patterns)
     merged = ask(top, "ls-tree", "--name-only", f"{base}:{plans_dir}")
     return [line.rpartition("/")[2] for line in f"{refs or ''}\n{merged or ''}".split("\n")]

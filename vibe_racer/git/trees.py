@@ -1,6 +1,5 @@
 """Making and comparing git trees, without touching a worktree's index or its branch."""
 
-import glob
 import os
 import shutil
 import tempfile
@@ -10,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from vibe_racer.git.collecting import wait_for_gc
+from vibe_racer.git.peek import task_folders
 from vibe_racer.git.repo import GitError, LinkedRepo, Repo, nul_separated
 
 PLAIN_FILE = "100644"
@@ -22,11 +22,6 @@ class Change:
     path: str
     new_mode: str
     new_object: str
-
-
-def task_folders(plans_dir: str) -> str:
-    """A glob for every task's folder."""
-    return f"{glob.escape(plans_dir)}/[0-9][0-9][0-9][0-9]_*"
 
 
 @contextmanager

@@ -117,6 +117,25 @@ class Review:
 
 
 @dataclass(frozen=True)
+class Delivery:
+    """The way to the base: what the operator has asked for, and how far that has come."""
+
+    sync: str | None = None
+    """What is to be merged in: `base`, or a commit."""
+    sync_since: str | None = None
+    """With a commit, the copy of the task's own work on which that was built."""
+    unchecked_merge: bool = False
+    landing: Literal["named", "queued"] | None = None
+    """A queued task lands only if it is merge-ready."""
+    with_plans: bool = False
+    message: Annotated[str | None, Key("landing_message")] = None
+    refusal: Annotated[str | None, Key("delivery_refusal")] = None
+    """Why the last sync or landing was given up."""
+    landed: str | None = None
+    """The commit that gave the base the work."""
+
+
+@dataclass(frozen=True)
 class LapCost:
     usd: float = 0
     tokens: int = 0
@@ -146,6 +165,7 @@ class State:
     progress: Progress = Progress()
     evidence: Evidence = Evidence()
     review: Review = Review()
+    delivery: Delivery = Delivery()
     ledger: Ledger = Ledger()
 
     @property

@@ -77,7 +77,7 @@ class Worktree(Workspace):
 
     def uncommitted_code(self) -> list[str]:
         paths = (entry[3:] for entry in git_files.status(self.repo))
-        folders = f"{trees.task_folders(self._plans_dir)}/*"
+        folders = f"{peek.task_folders(self._plans_dir)}/*"
         return [path for path in paths if not fnmatchcase(path, folders)]
 
     def stage_code(self) -> list[str]:

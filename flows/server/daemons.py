@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import subprocess
 import sys
 from collections.abc import Mapping
@@ -42,20 +43,34 @@ class Daemon:
                 return process
         return None
 
-    def start(self, arguments: list[str], env: Mapping[str, str], **fields: Any) -> None:
+    def start(
+        self,
+        arguments: list[str],
+        env: Mapping[str, str],
+        listener: socket.socket | None = None,
+        **fields: Any,
+    ) -> None:
+        """A `listener` becomes its standard input, so that it can be called on before it is ready."""
         is_long = self.log.exists() and self.log.stat().st_size > _MAX_LOG_BYTES
         with self.log.open("wb" if is_long else "ab") as log:
             child = subprocess.Popen(
                 [sys.executable, *arguments],
                 cwd=self.folder,
                 env=env,
-                stdin=subprocess.DEVNULL,
+                stdin=listener.fileno() if listener else subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
             )
         files.write_record(self.folder / f"{self.name}.json", pid=child.pid, arguments=arguments, **fields)
         child.returncode = 0  # it is nobody's to wait for
+
+    def is_busy(self) -> bool:
+        """Whether it is running a command, which stopping it would cut short."""
+        process = self.process()
+        with suppress(psutil.Error):
+            return process is not None and any(map(_is_running, process.children()))
+        return False
 
     def stop(self) -> bool:
         if not (process := self.process()):

@@ -1,4 +1,4 @@
-"""A user service that brings the server and the worker back after a reboot."""
+"""A user service that brings the server, the worker and the page back after a reboot."""
 
 import os
 import plistlib
@@ -14,12 +14,12 @@ _WITH_ENVIRONMENT_FILE = (
     'file="$HOME/.config/vibe-racer/env"; set -a; [ ! -f "$file" ] || . "$file"; exec "$@"'
 )
 _UNIT = """[Unit]
-Description=vibe-racer: the Prefect server and this machine's worker
+Description=vibe-racer: the Prefect server, this machine's worker and the pit wall
 
 [Service]
 ExecStart={command}
 Environment={variables}
-# For ANTHROPIC_API_KEY, VIBE_RACER_NOTIFY or a team's server. A Claude login needs none.
+# For ANTHROPIC_API_KEY, VIBE_RACER_NOTIFY, VIBE_RACER_PAGE_URL or a team's server. A Claude login needs none.
 EnvironmentFile=-%h/.config/vibe-racer/env
 Restart=on-failure
 

@@ -3,8 +3,11 @@
 import os
 import re
 import secrets
+import time
 from dataclasses import asdict, dataclass, replace
+from hashlib import sha256
 from pathlib import Path
+from urllib.parse import quote
 
 from vibe_racer import files
 from vibe_racer.errors import Problem
@@ -14,6 +17,7 @@ from vibe_racer.tasks.task import Folder
 TUNNEL_VARIABLE = "VIBE_RACER_PAGE_URL"
 _ORIGIN = re.compile(r"(?P<scheme>https?)://(?P<host>[a-z0-9](?:[a-z0-9.-]*[a-z0-9])?)(?P<port>:\d{1,5})?/?")
 _USUAL_PORTS = {"http": ":80", "https": ":443"}
+_TICKET_SECONDS = 120
 
 
 @dataclass(frozen=True)
@@ -53,18 +57,23 @@ def named_tunnel() -> str | None:
     return f"{parts['scheme']}://{parts['host']}{port}"
 
 
-def settle(port: int, tunnel: str | None = None) -> Access:
-    """Record where the page is. The secret stays, and so does the tunnel unless another is given."""
+def settle(port: int) -> None:
+    """Record where the page is. The secret and the tunnel stay, and a missing secret is made."""
     before = known()
-    access = before or Access(port, secrets.token_urlsafe(32))
-    access = replace(access, port=port, tunnel=access.tunnel if tunnel is None else tunnel)
+    access = replace(before, port=port) if before else Access(port, secrets.token_urlsafe(32))
     if access != before:
         files.write_record(_file(), **asdict(access))
-    return access
+
+
+def name_tunnel(tunnel: str | None) -> None:
+    """It is remembered, so that a terminal without the variable does not lock a phone out."""
+    access = known()
+    if access and tunnel not in (None, access.tunnel):
+        files.write_record(_file(), **asdict(access) | {"tunnel": tunnel})
 
 
 def task_path(task: Folder) -> str:
-    return f"/tasks/{task.project.key}/{task.name}"
+    return quote(f"/tasks/{task.project.key}/{task.name}")
 
 
 def task_url(task: Folder) -> str | None:
@@ -73,3 +82,24 @@ def task_url(task: Folder) -> str | None:
     if not access:
         return None
     return (access.tunnel or access.local) + task_path(task)
+
+
+def _ticket_file(ticket: str) -> Path:
+    return private_folder("server", "tickets") / sha256(ticket.encode(errors="replace")).hexdigest()
+
+
+def issue_ticket() -> str:
+    """A key that logs in once. A browser's command line, which other users can read, gets only this."""
+    ticket = secrets.token_urlsafe(32)
+    _ticket_file(ticket).touch()
+    return ticket
+
+
+def redeem_ticket(ticket: str) -> bool:
+    file = _ticket_file(ticket)
+    try:
+        age = time.time() - file.stat().st_mtime
+        file.unlink()
+    except FileNotFoundError:
+        return False
+    return age < _TICKET_SECONDS

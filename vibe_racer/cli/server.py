@@ -7,7 +7,7 @@ import click
 
 from vibe_racer.cli import output
 from vibe_racer.errors import Problem
-from vibe_racer.flows.server import address, local
+from vibe_racer.flows.server import address, local, web_address, web_daemon
 from vibe_racer.flows.server.address import Address
 
 
@@ -19,7 +19,7 @@ def started() -> Address:
 
 @click.group()
 def command() -> None:
-    """Manage the private local Prefect server and this machine's worker. Other commands start them as needed.
+    """Manage the local Prefect server, its worker and the pit wall's page. Commands start them as needed.
 
     \b
     Example:
@@ -30,8 +30,11 @@ def command() -> None:
 @command.command()
 @click.option("--foreground", is_flag=True, help="Stay up and restart them if they die, as a service does.")
 def start(foreground: bool) -> None:
-    """Start the server and the worker."""
+    """Start the server, the worker and the page."""
+    tunnel = web_address.named_tunnel()
     output.say(f"The server is at {started().ui}, and the worker is running.")
+    with local.exclusively():
+        web_address.name_tunnel(tunnel)
     if not foreground:
         return
     ended = threading.Event()
@@ -47,8 +50,8 @@ def start(foreground: bool) -> None:
 
 @command.command()
 def stop() -> None:
-    """Stop both. Tasks keep their places."""
-    output.say("Stopped the server and the worker." if local.stop() else "Nothing was running.")
+    """Stop all three. Tasks keep their places."""
+    output.say("Stopped the server, the worker and the page." if local.stop() else "Nothing was running.")
 
 
 @command.command()
@@ -56,12 +59,14 @@ def status() -> int:
     """Say whether they run. Exits with 1 if the server does not."""
     at = address.known()
     is_up = local.is_up()
-    for name, process in (
-        ("server", local.api_daemon().process()),
-        ("worker", local.worker_daemon().process()),
+    access = web_address.known()
+    for name, process, place in (
+        ("server", local.api_daemon().process(), at and at.ui),
+        ("worker", local.worker_daemon().process(), None),
+        ("page", web_daemon.daemon().process(), access and access.local),
     ):
         is_running = is_up if name == "server" else process
-        facts = [at.ui if at and name == "server" else "", f"pid {process.pid}" if process else ""]
+        facts = [place, f"pid {process.pid}" if process else None]
         output.say(f"{name}: " + (f"running ({', '.join(filter(None, facts))})" if is_running else "stopped"))
     return not is_up
 

@@ -61,9 +61,9 @@ def status() -> int:
     is_up = local.is_up()
     access = web_address.known()
     for name, process, place in (
-        ("server", local.api_daemon().process(), at and at.ui),
+        ("server", local.api_daemon().process(), at.ui if at else None),
         ("worker", local.worker_daemon().process(), None),
-        ("page", web_daemon.daemon().process(), access and access.local),
+        ("page", web_daemon.daemon().process(), access.local if access else None),
     ):
         is_running = is_up if name == "server" else process
         facts = [place, f"pid {process.pid}" if process else None]

@@ -126,3 +126,8 @@ def test_the_lines_of_a_proof_are_bounded():
     names = [f"{'x' * 400}{n}" for n in range(1000)]
     found = Proof(is_needed=True, tests_written=True, proving=names, changed_expectations=names)
     assert len("".join(found.lines)) < 2000
+
+
+def test_a_line_of_proof_names_only_as_many_tests_as_fit():
+    proof = Proof(is_needed=True, tests_written=True, proving=[letter * 70 for letter in "abcde"])
+    assert proof.lines[0].endswith(f"{'a' * 70}, {'b' * 70} and 3 more.")

@@ -118,6 +118,8 @@ def test_a_lap_writes_only_where_it_may(policy):
     assert "only in plans/0001_sample/" in judge(
         review, "Write", file_path="plans/0001_sample/../../src/a.py"
     )
+    assert judge(review, "Edit", file_path="plans/0001_sample/01_product.md") is None
+    assert "only in plans/0001_sample/" in judge(review, "Edit", file_path="src/a.py")
     assert "not available" in judge(review, "Bash", command="ls")
     assert (
         judge(policy, "Write", file_path="src/state.yml")

@@ -25,6 +25,12 @@ def named(names: list[str], limit: int = 5) -> str:
     return text
 
 
+def _briefly(names: list[str]) -> str:
+    """As many as fit on a line of the verdict, and at least one."""
+    fitting = (count for count in range(5, 1, -1) if len(", ".join(names[:count])) <= 160)
+    return named(names, next(fitting, 1))
+
+
 def _tests(count: int, singular: str, plural: str) -> str:
     if count == 1:
         return f"1 test {singular}"
@@ -97,10 +103,10 @@ class Proof(_Record):
         if self.hollow:
             reasons = [
                 "No test shows what this change does. These fail without it, but assert nothing "
-                f"about the changed code: {named(self.hollow)}."
+                f"about the changed code: {_briefly(self.hollow)}."
             ]
         if self.passing_anyway and self.tests_written:
-            reasons.append(f"These pass on the base's code too: {named(self.passing_anyway)}.")
+            reasons.append(f"These pass on the base's code too: {_briefly(self.passing_anyway)}.")
         if not self.tests_written:
             reasons.append("No test was written or changed.")
         elif not self.hollow and not self.passing_anyway:
@@ -112,7 +118,7 @@ class Proof(_Record):
         """The proof in a few lines of plain text."""
         lines = self._lines_on_change() + self._lines_on_base()
         if self.flaky:
-            lines.append(f"Set aside as flaky, failing in one of two runs: {named(self.flaky)}.")
+            lines.append(f"Set aside as flaky, failing in one of two runs: {_briefly(self.flaky)}.")
         return lines
 
     def _lines_on_change(self) -> list[str]:
@@ -125,17 +131,17 @@ class Proof(_Record):
             count = _tests(
                 len(tests), "fails without this change and passes", "fail without this change and pass"
             )
-            lines.append(f"{count} with it: {named(tests)}.")
+            lines.append(f"{count} with it: {_briefly(tests)}.")
         if tests := [test for test in self.proving_by_import if test not in self.proving_checks]:
             count = _tests(len(tests), "passes", "pass")
             lines.append(
                 f"{count} with this change and cannot be imported or compiled without it, "
-                f"which is weaker evidence than a failed assertion: {named(tests)}."
+                f"which is weaker evidence than a failed assertion: {_briefly(tests)}."
             )
         if self.proving_checks:
             lines.append(
                 "Fails without this change and passes with it, by its exit code alone, "
-                f"which is weaker evidence than a named test: {named(self.proving_checks)}."
+                f"which is weaker evidence than a named test: {_briefly(self.proving_checks)}."
             )
         return lines
 

@@ -18,7 +18,7 @@ class Rights:
 
     @property
     def tools(self) -> tuple[str, ...]:
-        writing = {"nothing": (), "plan": ("Write",), "code": ("Write", "Edit")}[self.writes]
+        writing = () if self.writes == "nothing" else ("Write", "Edit")
         return ("Read", "Glob", "Grep", *writing, *(["Bash"] if self.shell else []))
 
 

@@ -22,6 +22,12 @@ class Answer:
     line: int
     question: str
     text: str
+    start: int
+    """The line at which the question begins."""
+    column: int
+    """Where the label ends, in `line`."""
+    end: int
+    """The first line that is no longer the answer's."""
     heading: int | None = None
     """Where an answer is blank: the line of a heading after it that was taken for the next section's."""
 
@@ -90,23 +96,26 @@ def _answer(document: Document, start: int, label: int, column: int, limit: int,
     plain = document.plain
     question = plain[start].strip("#*_ \t").replace("**", "")
     lines = [re.sub(r"^[ \t]*#+[ \t]", "", plain[label][column:])]
+    end = limit
     for line in range(label + 1, limit):
         heading = None if line in document.inert else _HEADING.match(plain[line])
         if not heading:
             lines.append(plain[line])
             continue
         if _is_ours(document, line):
+            end = line
             break
         title = plain[line].strip("# \t")
         if len(heading[1]) > level:
             lines.append(title if _names_a_choice(title, "\n".join(plain[start:label][:200])) else "")
         elif prose(lines):
+            end = line
             break
         elif _names_a_choice(title, "\n".join(plain[start:label][:200])):
             lines.append(title)
         else:
-            return Answer(label, question, "", line)
-    return Answer(label, question, prose(lines))
+            return Answer(label, question, "", start, column, line, heading=line)
+    return Answer(label, question, prose(lines), start, column, end)
 
 
 def answers(document: Document) -> list[Answer]:

@@ -15,7 +15,8 @@ def _current_stop(task: Task) -> Stop:
     raise Problem(f"Task {task.number} is at {task.state.stage}, which is not a pit stop.")
 
 
-def _tick_marker(task: Task) -> Stop:
+def tick_marker(task: Task) -> Stop:
+    """Raises, and ticks nothing, if the tick would be refused."""
     stop = _current_stop(task)
     faults = stop.faults
     if not (faults or stop.markers):
@@ -33,13 +34,13 @@ def approve(found: Task) -> Stop:
         raise Problem(
             "\n  ".join([f"Task {found.number} cannot be ticked now: {status.reason}", *status.notes])
         )
-    return _tick_marker(task)
+    return tick_marker(task)
 
 
 def approve_with_answers(task: Task, done: Collection[str], note: str) -> None:
     """For a form, whose flow holds the task. `done` has the texts of the items that were ticked in it."""
     stop = _current_stop(task)
     stop.set_ticks([box for box in stop.open_items if box.text in done], True)
-    _tick_marker(task)
+    tick_marker(task)
     if note:
         task.apply(transitions.with_note, note)

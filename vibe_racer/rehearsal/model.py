@@ -23,6 +23,11 @@ class Turn:
     def row(self) -> str:
         return self.lap.removeprefix("milestone ").upper()
 
+    @property
+    def given(self) -> str:
+        """All that the conversation has been told, wherever that stands."""
+        return "\n".join([self.request.system, *self.request.prompts])
+
 
 Script = Callable[[Turn], list[Answer]]
 

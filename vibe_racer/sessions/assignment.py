@@ -35,6 +35,14 @@ class Assignment:
     continuation: Continuation | None = None
     is_quick: bool = False
     """One turn with no tools and no skills, not worth waiting out an outage for."""
+    thread: str = ""
+    """The name under which its conversation is kept, where that is not `name`."""
+    follow_up: str | None = None
+    """If given, the thread's last conversation goes on, and is told this in place of `prompt`."""
+    failed_attempts: int = 0
+    """Each raises the effort by one level."""
+    takes_notes: bool = True
+    """Whether a note from the operator is for this session, if it writes in the task's worktree."""
 
 
 @dataclass(frozen=True)

@@ -81,6 +81,11 @@ class Sessions:
         given = paid.given if paid else self._given_before_a_crash(name)
         return bool(self._news(given, self.as_they_are(given)))
 
+    def paid_text(self, name: str) -> str | None:
+        """The final message of this step's session, if it has ended."""
+        paid = self._paid(name)
+        return paid.outcome.text if paid else None
+
     def _given_before_a_crash(self, name: str) -> dict[str, str]:
         given = self.task.records.load(Given, _key(name))
         return given.documents if given and given.steps == self.task.state.ledger.steps else {}

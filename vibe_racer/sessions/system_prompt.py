@@ -12,6 +12,7 @@ from vibe_racer.workspace.worktree import Worktree
 
 MAX_DOCUMENT = 120_000
 _PROJECT_MEMORY = ("CLAUDE.md", ".claude/CLAUDE.md")
+System = str
 
 
 def attach(task: Task, name: str, text: str) -> Attachment:

@@ -1,12 +1,13 @@
+from pathlib import Path
 from typing import get_args
 
 import click
 
 from vibe_racer.circuits import catalog
 from vibe_racer.circuits.steps import OBJECTIVE, Phase
-from vibe_racer.cli import common, driving, init, output
+from vibe_racer.cli import common, driving, init, new, output
 from vibe_racer.documents import objective
-from vibe_racer.operations import create
+from vibe_racer.operations import attach, create
 from vibe_racer.tasks import discovery
 from vibe_racer.text import one_line
 
@@ -25,7 +26,14 @@ def _title(text: str) -> str:
 @click.option(
     "--resume-stage", type=click.Choice(get_args(Phase)), help="Where to start.  [default: executing]"
 )
-def command(text: str, circuit: str | None, resume_from: int | None, resume_stage: str | None) -> int:
+@new.attach_option
+def command(
+    text: str,
+    circuit: str | None,
+    resume_from: int | None,
+    resume_stage: str | None,
+    attached: tuple[Path, ...],
+) -> int:
     """Create a task and drive it to a verdict.
 
     \b
@@ -34,12 +42,16 @@ def command(text: str, circuit: str | None, resume_from: int | None, resume_stag
     """
     if resume_stage and resume_from is None:
         raise click.UsageError("--resume-stage needs --resume-from.")
+    if attached and resume_from is not None:
+        raise click.UsageError("--attach is for a task that starts afresh, without --resume-from.")
     if not text.strip():
         raise click.UsageError("Say what the task is.")
     title = _title(text)
     # All that can refuse the command comes before the settings are written.
     nearest = init.nearest_project()
     create.require_no_secret(text)
+    uploads = attach.read(attached)
+    attach.checked(uploads)
     choice = create.circuit_named(
         nearest, circuit or catalog.AUTO, "named by the operator" if circuit else None
     )
@@ -50,7 +62,7 @@ def command(text: str, circuit: str | None, resume_from: int | None, resume_stag
     project = common.project()
     if earlier is None:
         documents = {OBJECTIVE: objective.compose(title, text, ticked=True)}
-        task = create.create(project, create.first_state(title, choice), documents)
+        task = create.create(project, create.first_state(title, choice), documents, uploads)
     else:
         from vibe_racer.operations.sequel import create_sequel
 

@@ -1,6 +1,7 @@
 """The first document of every task."""
 
 import re
+from collections.abc import Iterable
 
 from vibe_racer.documents import markers
 from vibe_racer.documents.scan import scan
@@ -21,3 +22,8 @@ def compose(title: str, description: str | None, *, ticked: bool) -> str:
     marker = f"# Complete\n\n- [{'x' if ticked else ' '}] {_MARKER}"
     document = scan(f"# Objective\n\n{heading}{body.strip()}\n", "the objective")
     return document.appended(marker)
+
+
+def with_attachments(text: str, names: Iterable[str]) -> str:
+    listing = "\n".join(f"- `{name}`" for name in names)
+    return markers.before_completion(text, f"## Attachments\n\n{listing}")

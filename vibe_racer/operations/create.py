@@ -1,6 +1,6 @@
 """A new task: its number, branch, worktree, first commit and link."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from filelock import FileLock
@@ -8,10 +8,12 @@ from filelock import FileLock
 from vibe_racer import secrets
 from vibe_racer.circuits import catalog
 from vibe_racer.circuits.steps import OBJECTIVE, START
+from vibe_racer.documents import objective
 from vibe_racer.errors import Problem
 from vibe_racer.git import commits, peek, worktrees
 from vibe_racer.git.repo import Repo
-from vibe_racer.tasks import discovery, kept_settings, link, state_file
+from vibe_racer.operations import attach
+from vibe_racer.tasks import attachments, discovery, kept_settings, link, state_file
 from vibe_racer.tasks.names import slug
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.state import Base, CircuitChoice, Identity, Position, State, Wishes
@@ -36,10 +38,11 @@ def first_state(
     after: str | None = None,
     *,
     auto: bool = False,
+    issue: str | None = None,
 ) -> State:
     if not (title := one_line(title, 1000)):
         raise Problem("A task needs a title.")
-    identity = Identity(title, created=state_file.timestamp())
+    identity = Identity(title, created=state_file.timestamp(), issue=issue)
     return State(identity, Position(START.name), circuit, Base(base, None, after), Wishes(auto=auto))
 
 
@@ -81,9 +84,13 @@ def warnings_about(task: Task) -> list[str]:
     return found
 
 
-def create(project: Project, state: State, documents: Mapping[str, str]) -> Task:
+def create(
+    project: Project, state: State, documents: Mapping[str, str], uploads: Iterable[attach.Upload] = ()
+) -> Task:
     """A task in that state. Its base is the project's, unless the state names one."""
     require_no_secret(f"{state.title}\n{documents[OBJECTIVE]}")
+    if attached := attach.checked(uploads):
+        documents = {**documents, OBJECTIVE: objective.with_attachments(documents[OBJECTIVE], attached)}
     commits.require_identity(project.top)
     _require_room_for_branches(project)
     branch = state.base.branch or project.base_branch
@@ -97,6 +104,7 @@ def create(project: Project, state: State, documents: Mapping[str, str]) -> Task
         worktrees.add(Repo(project.top), task.worktree, task.branch, start)
     folders.delete(task.private)  # the records of an earlier task with this name
     try:
+        attachments.keep(task, attached)
         _fill(task, documents)
     except Problem:
         from vibe_racer.workspace import removal  # it is slow to import, and seldom needed

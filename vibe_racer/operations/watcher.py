@@ -34,10 +34,12 @@ class Watcher:
         project: Project,
         on_fault: Callable[[Task | Broken, TaskStatus], None],
         number: int | None = None,
+        on_news: Callable[[Task, str], None] = lambda task, text: None,
     ) -> None:
         self._project = project
         self._on_fault = on_fault
         self._number = number
+        self._on_news = on_news
         self._outline: object = None
         self._seen: dict[str, tuple[list[str], object]] = {}
         """For each task that is not over: the files that can move it, and how they last were."""
@@ -45,6 +47,11 @@ class Watcher:
         self._in_others_hands: set[str] = set()
         self._started: set[str] = set()
         self._slow_look = 0.0
+
+    @property
+    def has_work(self) -> bool:
+        """Whether a sweep must stay, although no task is running."""
+        return False
 
     def _look_at(self, found: Task | Broken, *, only_note: bool) -> Task | None:
         task, rest = triage.assess(found)

@@ -1,0 +1,1 @@
+"""Everything that runs `gh`, and the rules for what is read from GitHub and written to it."""

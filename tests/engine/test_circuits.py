@@ -41,7 +41,9 @@ def steps(pit):
 
 @pytest.mark.parametrize("name", SHORT)
 def test_each_short_circuit_runs_its_steps_in_order(pit, name):
-    pit.script({"step: respond": says("Nothing to answer.")})
+    finding = {"id": "F1", "severity": "minor", "location": "app.py:1", "problem": "Terse", "fix": "Name it"}
+    finds = answers(decision="APPROVED", summary="Nearly.", findings=[finding])
+    pit.script({"step: diff_review": finds, "step: respond": says("It is clear as it is.")})
     assert pit.run(name) == "done"
     seats = [step.name for step in catalog.load(name).of_kind(SeatStep) if not step.only_when_sent_back]
     assert sorted(steps(pit)) == sorted(seats)

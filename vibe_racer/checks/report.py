@@ -9,7 +9,10 @@ from vibe_racer.evidence import baseline
 from vibe_racer.evidence.baseline import Comparison
 from vibe_racer.evidence.results import CheckResult, named
 from vibe_racer.tasks.stops import NOTHING_VERIFIED
-from vibe_racer.text import escaped, fenced
+from vibe_racer.text import escaped, fenced, one_line
+
+_NAMED_IN_A_HEADLINE = 5
+_MAX_NAMED = 40
 
 
 def _section(comparison: Comparison) -> str:
@@ -18,6 +21,18 @@ def _section(comparison: Comparison) -> str:
         output = "\n".join(output.splitlines()[-10:])
     heading = f"**{escaped(comparison.headline)}**"
     return f"{heading}\n\n{fenced(output)}" if output.strip() else heading
+
+
+def _failing_tests(comparison: Comparison) -> str:
+    """The headline names only the first few, and the output may be cut."""
+    new = set(comparison.new_failures)
+    tests = [test for test in comparison.result.failing_tests if test in new]
+    if len(tests) <= _NAMED_IN_A_HEADLINE:
+        return ""
+    lines = [one_line(test, 300) for test in tests[:_MAX_NAMED]]
+    if more := tests[_MAX_NAMED:]:
+        lines.append(f"and {len(more)} more")
+    return "The tests that newly fail:\n\n" + fenced("\n".join(lines))
 
 
 @dataclass(frozen=True)
@@ -61,8 +76,9 @@ class Report:
 
     @property
     def for_repair(self) -> str:
-        """Only what blocks."""
-        return "\n\n".join([*map(_section, self.blocking), *self._about_besides()])
+        """Only what blocks, with the failing tests by name."""
+        sections = [part for each in self.blocking for part in (_section(each), _failing_tests(each)) if part]
+        return "\n\n".join([*sections, *self._about_besides()])
 
     def _about_besides(self) -> list[str]:
         if not (self.blocking and self.besides):

@@ -11,8 +11,26 @@ class Verdict(BaseModel):
     decision: Literal["APPROVED", "CHANGES_REQUESTED"]
 
 
+class Judgement(BaseModel):
+    """What any review passes on."""
+
+    settled: list[str] = Field(
+        [], description="Undone work that is finished or not needed: its ID, then how you know"
+    )
+    learnt: list[str] = Field([], description="What would save a later session effort, if anything")
+
+
+class Passing(BaseModel):
+    """What any other step passes on."""
+
+    handover: str = Field(
+        "",
+        description="For later sessions: lines such as `Files: <path>: <what matters>` and `Learnt: <fact>`",
+    )
+
+
 class Review(BaseModel):
-    summary: str = Field("", description="What the change does, then how you checked it, in a few sentences")
+    summary: str = Field("", description="What you concluded, then how you checked it, in a few sentences")
     findings: list[str] = Field([], description="One per defect: where, what goes wrong, and the fix")
     risks: list[str] = Field([], description="What does not block the merge, but the owner should know")
 
@@ -91,11 +109,15 @@ CONTRACTS: dict[str, type[BaseModel]] = {
 }
 
 
+def named_by(step: SeatStep) -> type[BaseModel] | None:
+    return next((CONTRACTS[name] for name in step.outputs if name in CONTRACTS), None)
+
+
 def expected(step: SeatStep) -> type[BaseModel] | None:
-    contract = next((CONTRACTS[name] for name in step.outputs if name in CONTRACTS), None)
-    if not isinstance(step, ReviewStep):
-        return contract
-    return create_model("Decision", __base__=(Verdict, contract or Review))
+    contract = named_by(step)
+    if isinstance(step, ReviewStep):
+        return create_model("Decision", __base__=(Judgement, Verdict, contract or Review))
+    return contract and create_model(contract.__name__, __base__=(Passing, contract))
 
 
 def as_line(value: Any) -> str:
@@ -106,7 +128,7 @@ def as_line(value: Any) -> str:
 def as_markdown(fields: dict[str, Any]) -> str:
     sections = []
     for name, value in fields.items():
-        if value:
+        if value and name not in ("handover", "learnt"):
             body = (
                 "\n".join(f"- {as_line(item)}" for item in value) if isinstance(value, list) else str(value)
             )

@@ -6,7 +6,7 @@ from vibe_racer.circuits.steps import PLAYBOOK, CleanupStep, PitStop, QaStep
 from vibe_racer.git import files as git_files
 from vibe_racer.git import history
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import repair, writing
+from vibe_racer.laps import handing_over, idle_steps, repair, writing
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Fail, Outcome, Pause, SendBack
 from vibe_racer.sessions.assignment import Assignment
@@ -61,7 +61,9 @@ def _give_up(context: Context, report: Report) -> Pause:
 def _clean(context: Context, step: CleanupStep) -> Outcome:
     task = context.task
     briefing = context.briefing
-    task.apply(transitions.attempting, task.state.progress.attempt or Attempt(row=_ROW))
+    attempt = task.state.progress.attempt or Attempt(row=_ROW)
+    task.apply(transitions.attempting, attempt)
+    failure = repair.failure_to_repair(context)
     specifications, recent = _reading(task, step)
     given = context.sessions.as_they_are([*specifications, *recent])
     prompt = briefing.prompt(
@@ -71,14 +73,25 @@ def _clean(context: Context, step: CleanupStep) -> Outcome:
         instructions=step.instructions.strip(),
         was_accepted=_was_accepted(task, step),
         changed=_changed_files(context),
-        failure=repair.failure_to_repair(context),
+        failure=failure,
         findings=task.state.review.findings if task.state.review.sent_back_by else [],
     )
-    system = briefing.system(step.seat, specifications, shell=True)
+    follow_up = None
+    if failure:
+        follow_up = briefing.prompt("go_on", "cleanup", handover={}, row=None, failure=failure, findings=[])
     assignment = Assignment(
-        "cleanup", step.lap_name, step.seat, Rights("code", shell=True), system, prompt, given
+        name="cleanup",
+        lap=step.lap_name,
+        seat=step.seat,
+        rights=Rights("code", shell=True),
+        system=briefing.system(step.seat, specifications, shell=True),
+        prompt=prompt,
+        given=given,
+        follow_up=follow_up,
+        failed_attempts=attempt.failed_passes,
     )
-    context.sessions.ask(assignment, AllowedChanges([], may_edit="its_own", frozen=[PLAYBOOK]))
+    answer = context.sessions.ask(assignment, AllowedChanges([], may_edit="its_own", frozen=[PLAYBOOK]))
+    handing_over.take(context, _ROW, answer.result.text, role="tidies")
     checked = repair.check_work(context, step, _ROW, step.name, lambda report: _give_up(context, report))
     if isinstance(checked, SendBack):
         return checked
@@ -109,8 +122,17 @@ def _write_checklist(context: Context, step: CleanupStep) -> Outcome:
         results="\n".join(f"- {line}" for line in (*brief.validation(task), *task.state.evidence.proof)),
     )
     seat = "release_manager"
-    system = briefing.system(seat, specifications, shell=False)
-    assignment = Assignment("decision checklist", step.lap_name, seat, Rights("plan"), system, prompt, given)
+    assignment = Assignment(
+        name="decision checklist",
+        lap=step.lap_name,
+        seat=seat,
+        rights=Rights("plan"),
+        system=briefing.system(seat, specifications, shell=False),
+        prompt=prompt,
+        given=given,
+        follow_up=prompt if task.state.wishes.revising else None,
+        takes_notes=False,
+    )
     answer = context.sessions.ask(assignment, AllowedChanges(step.outputs))
     if not writing.is_written(task.read(file)):
         return Fail(answer.why_unwritten([file]))
@@ -125,6 +147,10 @@ def run(context: Context, step: CleanupStep) -> Outcome:
     state = context.task.state
     if state.progress.cleaned or state.wishes.revising:
         return context.log.lap("decision checklist", lambda: _write_checklist(context, step))
+    if idle_steps.has_nothing_to_clean(context):
+        context.task.apply(transitions.cleaned, True)
+        context.task.note("cleanup: skipped - nothing was changed")
+        return Advance(to=step.name)
     context.sessions.get_ready(shell=True)
     context.verifier.require_baseline(_ROW)
     name = "cleanup: repair" if repair.failure_to_repair(context) else "cleanup"

@@ -4,7 +4,7 @@ from vibe_racer.circuits.steps import PLAN, PLAYBOOK, DocumentsStep, PitStop
 from vibe_racer.documents import questions
 from vibe_racer.documents.scan import scan
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import writing
+from vibe_racer.laps import afterthoughts, handing_over, writing
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Fail, Outcome
 from vibe_racer.sessions.assignment import Answer, Assignment
@@ -60,8 +60,17 @@ def _ask(context: Context, step: DocumentsStep, stop: PitStop | None, own: list[
         plan=PLAN,
         findings=task.state.review.findings if task.state.review.sent_back_by else [],
     )
-    system = briefing.system(step.seat, inputs, shell=False)
-    assignment = Assignment(step.label, step.lap_name, step.seat, Rights("plan"), system, prompt, given)
+    assignment = Assignment(
+        name=step.label,
+        lap=step.lap_name,
+        seat=step.seat,
+        rights=Rights("plan"),
+        system=briefing.system(step.seat, inputs, shell=False),
+        prompt=prompt,
+        given=given,
+        follow_up=prompt if is_rework else None,
+        failed_attempts=task.state.review.passes - 1 if task.state.review.sent_back_by else 0,
+    )
     may_ask = stop is not None and (rounds or 0) < questions.MAX_ROUNDS
     # What the operator ticked at the stop before is theirs, but for follow-up questions.
     before = task.circuit.earlier(step.name)[-1]
@@ -78,6 +87,7 @@ def _write(context: Context, step: DocumentsStep, stop: PitStop | None) -> Outco
     own = [*step.outputs, *shortcut]
     as_they_were = context.sessions.as_they_are(own)
     answer = _ask(context, step, stop, own)
+    handing_over.take(context, step.label, answer.result.text, role="plans")
     missing = [name for name in step.outputs if not writing.is_written(task.read(name))]
     took_shortcut = any(writing.is_written(task.read(name)) for name in shortcut)
     written = step.outputs
@@ -90,6 +100,8 @@ def _write(context: Context, step: DocumentsStep, stop: PitStop | None) -> Outco
         return _follow_up(task, step, stop)
     elif missing:
         return Fail(answer.why_unwritten(missing))
+    if stop:
+        afterthoughts.answers_read(task, stop)
     is_revision = task.state.wishes.revising
     if is_revision and as_they_were == context.sessions.as_they_are(own):
         context.log.say("warning", "The revision changed nothing.")

@@ -12,11 +12,11 @@ from vibe_racer.errors import Problem
 from vibe_racer.git import history
 from vibe_racer.git.repo import GitError, Repo
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import milestone_pauses, repair, replan
+from vibe_racer.laps import handing_over, milestone_pauses, repair, replan
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, SendBack
 from vibe_racer.sessions.assignment import Assignment
-from vibe_racer.tasks import transitions
+from vibe_racer.tasks import milestone_costs, transitions
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.work_records import AllowedChanges, LastSession
 from vibe_racer.text import one_line, quoted
@@ -54,22 +54,57 @@ def _assignment(
     if not attempt.failed_passes:
         gates = execution.trailing_operator_rows(table.rows[: table.rows.index(row)])
     last = task.records.load(LastSession) or LastSession()
+    title = f"milestone {row.label}"
+    playbook = briefing.documents([PLAYBOOK])
+    failure = repair.failure_to_repair(context)
+    findings = task.state.review.findings if task.state.review.sent_back_by else []
+    is_resumed = (task.state.progress.resumed_at or "").casefold() == row.key
     prompt = briefing.prompt(
         "execute",
-        f"milestone {row.label}",
-        briefing.documents([PLAYBOOK]),
+        title,
+        playbook,
         instructions=step.instructions.strip(),
         row=row,
         plan=PLAN if task.has(PLAN) else PLAYBOOK,
         gates=[(gate.label, read_gate(task.read(PLAN), gate.id).verification) for gate in gates],
         fetched=_fetch(context) if gates else "",
-        resumed=(task.state.progress.resumed_at or "").casefold() == row.key,
+        resumed=is_resumed,
         said=quoted(last.said[-4000:]) if attempt.stalls and last.said else "",
-        failure=repair.failure_to_repair(context),
-        findings=task.state.review.findings if task.state.review.sent_back_by else [],
+        failure=failure,
+        findings=findings,
     )
-    system = briefing.system(step.seat, specifications, shell=True)
-    return Assignment(row.id, step.lap_name, step.seat, Rights("code", shell=True), system, prompt, given)
+    follow_up = None
+    if failure or findings or attempt.stalls:
+        follow_up = briefing.prompt(
+            "go_on", title, playbook, handover={}, row=row, failure=failure, findings=findings
+        )
+    elif is_resumed:
+        follow_up = prompt
+    return Assignment(
+        name=row.id,
+        lap=step.lap_name,
+        seat=step.seat,
+        rights=Rights("code", shell=True),
+        system=briefing.system(step.seat, specifications, shell=True),
+        prompt=prompt,
+        given=given,
+        follow_up=follow_up,
+        failed_attempts=attempt.failed_passes + attempt.stalls + bool(findings),
+    )
+
+
+def _take_handover(context: Context, row: Row, message: str) -> None:
+    """While a row is open, the row itself says that its work is not done."""
+    now = _table(context.task).find(row.id)
+    is_open = now is not None and now.status != "done"
+    handing_over.take(context, row.id, message, role="plans" if is_open else "builds")
+    context.task.save()
+
+
+def _keep_cost(task: Task, step: MilestonesStep, rows: list[Row]) -> None:
+    built = sum(row.status == "done" and not row.operator for row in rows)
+    if spent := task.state.ledger.spend.get(step.lap_name):
+        milestone_costs.keep(task, milestone_costs.Built(built, spent.usd))
 
 
 def _work(context: Context, step: MilestonesStep, table: Table, row: Row) -> Outcome:
@@ -83,6 +118,7 @@ def _work(context: Context, step: MilestonesStep, table: Table, row: Row) -> Out
     checkout = Repo(task.project.top)
     stashes = history.stashes(checkout, task.branch)
     answer = context.sessions.ask(_assignment(context, step, table, row, attempt), allowed)
+    _take_handover(context, row, answer.result.text)
     task.records.save(LastSession(answer.result.text, answer.result.failure, answer.result.remedies))
     if answer.doubts:
         return milestone_pauses.in_doubt(row, answer.doubts)
@@ -130,6 +166,7 @@ def _verify(context: Context, step: MilestonesStep, row: Row) -> Outcome:
     task.note(f"{row.label}: done, {checked.summary}")
     rows = _table(task).rows
     done = sum(other.status == "done" for other in rows)
+    _keep_cost(task, step, rows)
     context.log.say("summary", f"{row.id} is done: {done} of {len(rows)} milestones.")
     return Advance(row.id, to=step.name)
 

@@ -8,7 +8,7 @@ from vibe_racer.git import peek
 from vibe_racer.laps import afterthoughts
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, SendBack
-from vibe_racer.tasks import status, stops, transitions
+from vibe_racer.tasks import passing_on, status, stops, transitions
 from vibe_racer.tasks.stops import Stop
 from vibe_racer.tasks.task import Task
 from vibe_racer.workspace import lifecycle
@@ -41,8 +41,11 @@ def _pass_the_stop(context: Context, stop: Stop, step: PitStop) -> Outcome:
     else:
         task.note(f"{stop.file}: accepted automatically (--auto)")
         documents[stop.file] = stop.document.with_ticks(stop.markers[-1:], True)
+    task.apply(transitions.stop_passed, stop.file, by_a_person=stop.ticked)
     if step.expects == "review":
         task.apply(transitions.expectations_accepted)
+    if stop.accepts_undone_work:
+        task.apply(passing_on.undone_accepted)
     seen = len(questions.answers(stop.document)) if step.expects == "answers" else None
     task.apply(transitions.questions_seen, seen)
     return Advance(documents=documents)

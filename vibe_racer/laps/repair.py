@@ -11,8 +11,8 @@ from vibe_racer.evidence.results import Proof
 from vibe_racer.git.scope import Scope
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Pause, SendBack
-from vibe_racer.tasks import transitions
-from vibe_racer.text import escaped
+from vibe_racer.tasks import transitions, undone
+from vibe_racer.text import escaped, one_line, plural
 
 _ASK_FOR_PROOF = (
     "Make at least one test fail on the code as it was and pass with the change, by asserting on the "
@@ -20,11 +20,18 @@ _ASK_FOR_PROOF = (
 )
 
 
+def note_flakes(context: Context, report: Report) -> None:
+    """Only the last results reach the brief by themselves."""
+    names = [one_line(name, 200) for result in report.results for name in result.flaky]
+    context.task.apply(transitions.flaked, names)
+
+
 def check_work(
     context: Context, step: Step, label: str, to: str, give_up: Callable[[Report], Pause]
 ) -> Report | SendBack:
     """Run the hook and the checks. A failure goes back to the step `to`, until the passes are used up."""
     report = context.verifier.verify()
+    note_flakes(context, report)
     if not report.blocking:
         return report
     context.task.note(f"{label}: {report.summary}")
@@ -51,12 +58,23 @@ def not_merge_ready(context: Context, reason: str, findings: list[str], resume_a
     return Pause("verdict", replace(notice, notes=notes), resume_at=resume_at, reason=reason)
 
 
+def refuse_undone_work(context: Context, step: Step) -> Pause | None:
+    """The pause for work that was left undone, if any is still open."""
+    task = context.task
+    if not (findings := undone.as_findings(task.state)):
+        return None
+    task.apply(transitions.with_findings, findings)
+    return not_merge_ready(context, f"{plural(len(findings), 'thing')} left undone", findings, step.name)
+
+
 def prove_work(context: Context, step: Step, scope: Scope, report: Report) -> Proof | SendBack:
     """Prove the change. If tests were written and none notices it, the work goes back, once."""
     task = context.task
     proof = context.prover.prove(scope, report)
     could_be_proven = proof.tests_written and any(map(runs_tests, report.results)) and not report.blocking
     may_ask = not task.state.evidence.proof_requested and verdicts.can_build(task.circuit, step)
+    if task.state.change.keeps_behaviour:  # its builder has given the answer already, and it ends unproven
+        return proof
     if proof.is_proven or not could_be_proven or not may_ask:
         return proof
     task.apply(transitions.proof_requested)

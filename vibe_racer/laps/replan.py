@@ -3,6 +3,7 @@
 from vibe_racer.circuits.steps import PLAN, PLAYBOOK, MilestonesStep, QaStep
 from vibe_racer.documents.table import read_table
 from vibe_racer.guard.policy import Rights
+from vibe_racer.laps import handing_over
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Fail, Outcome
 from vibe_racer.sessions.assignment import Assignment
@@ -26,7 +27,8 @@ def run(context: Context, step: MilestonesStep) -> Outcome:
     answer = context.sessions.ask(assignment, AllowedChanges([PLAN]))
     rows = read_table(task.read(PLAYBOOK), task.shown(PLAYBOOK)).rows
     added = [row.id for row in rows if row.status != "done" and not row.operator]
-    said = one_line(answer.result.text, 1000) or "nothing"
+    handover = handing_over.take(context, "new milestones", answer.result.text, role="plans")
+    said = one_line(handover.rest, 1000) or "nothing"
     note = task.state.wishes.note or ""
     if added:
         task.note(f"the operator's feedback became {', '.join(added)}")

@@ -10,11 +10,13 @@ from vibe_racer.agent.request import SessionResult
 from vibe_racer.circuits import contracts
 from vibe_racer.circuits.steps import ReviewStep, SeatStep
 from vibe_racer.circuits.verdicts import Result
+from vibe_racer.documents import handover
 from vibe_racer.sessions.assignment import SessionFailed
 from vibe_racer.text import one_line
 
 _DECISIONS: dict[object, Result] = {"APPROVED": "approved", "CHANGES_REQUESTED": "changes_requested"}
 _MAX_ITEMS = 30
+_HANDOVER_FIELDS = {"files": "Files", "deviations": "Departed", "learnt": "Learnt", "settled": "Settled"}
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,8 @@ class SeatAnswer:
     fields: dict[str, Any] = field(default_factory=dict)
     remark: str = ""
     remedies: list[str] = field(default_factory=list)
+    message: str = ""
+    """All that may hold its handover."""
 
     @property
     def asks_approval(self) -> bool:
@@ -55,6 +59,17 @@ def _decision(step: SeatStep, fields: dict[str, Any], said: str) -> Result:
     )
 
 
+def _with_handover(said: str, fields: dict[str, Any]) -> str:
+    """A structured answer as the final message that would say the same."""
+    if not fields:
+        return said
+    lines = [said, str(fields.get("summary", "")), "", str(fields.get("handover", "")), ""]
+    for name, label in _HANDOVER_FIELDS.items():
+        if isinstance(items := fields.get(name), list):
+            lines += [f"{label}: {one_line(str(item), 600)}" for item in items]
+    return "\n".join(lines)
+
+
 def read(step: SeatStep, session: SessionResult, contract: type[BaseModel] | None) -> SeatAnswer:
     """A missing verdict or an empty reply is a failure, and never an approval."""
     fields = session.structured or {}
@@ -69,9 +84,10 @@ def read(step: SeatStep, session: SessionResult, contract: type[BaseModel] | Non
     if session.failure == "turns":
         raise SessionFailed(f"The step {step.name} ran out of turns (`max_turns`).")
     parts = [contracts.as_markdown(fields)]
-    if remark or not fields:
-        parts.insert(0, session.text.strip())
+    if remark or not fields:  # later prompts have the handover already
+        parts.insert(0, handover.read(session.text).rest or session.text.strip())
     text = secrets.mask("\n\n".join(filter(None, parts)))
     if not (text or fields):
         raise SessionFailed(f"The step {step.name} gave an empty reply.")
-    return SeatAnswer(result, text or "Nothing to report.", fields, remark, session.remedies)
+    message = _with_handover(session.text, fields)
+    return SeatAnswer(result, text or "Nothing to report.", fields, remark, session.remedies, message)

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from vibe_racer.circuits import contracts, verdicts
 from vibe_racer.circuits.steps import OBJECTIVE, ReviewStep, SeatStep
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import seat_answers
+from vibe_racer.laps import handing_over, seat_answers
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.seat_answers import SeatAnswer
 from vibe_racer.prompts import Attachment
 from vibe_racer.sessions.assignment import Assignment, Continuation
 from vibe_racer.tasks import brief
+from vibe_racer.tasks.state import State
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.work_records import AllowedChanges, SeatConversation
 from vibe_racer.workspace.base import Workspace
@@ -73,6 +74,11 @@ def _seat_key(task: Task, step: SeatStep) -> str:
     return f"{step.seat or step.name}.{step.kind}.{beside}"
 
 
+def _describes(state: State, step: SeatStep) -> bool:
+    """A fix within the task leaves the change's description true. What the operator adds may not."""
+    return step.changes_code and (not state.change.subject or bool(state.wishes.note))
+
+
 def _prompt(context: Context, step: SeatStep, attached: list[Attachment], *, continued: bool) -> str:
     state = context.task.state
     objector = state.review.sent_back_by if step.changes_code else None
@@ -89,6 +95,8 @@ def _prompt(context: Context, step: SeatStep, attached: list[Attachment], *, con
         structured=contracts.expected(step) is not None,
         sent_back_by=objector,
         findings=state.review.findings if objector and not has_report else [],
+        subjects=handing_over.subjects_to_match(context) if _describes(state, step) else None,
+        handover={} if continued else state.handover.notes,
         has_changed_expectations=bool(state.evidence.expectations),
     )
 
@@ -125,6 +133,7 @@ def consult(
         given=given,
         schema=contract.model_json_schema() if contract else None,
         continuation=continuation,
+        failed_attempts=retry + (task.state.review.passes - 1 if step.changes_code else 0),
     )
     if workspace:
         session = context.sessions.ask_reader(assignment, workspace).result

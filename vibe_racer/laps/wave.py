@@ -11,13 +11,13 @@ from vibe_racer.circuits import verdicts
 from vibe_racer.circuits.steps import GATE, ReviewStep, SeatStep
 from vibe_racer.documents import questions
 from vibe_racer.git.scope import Scope
-from vibe_racer.laps import approval, repair, seats
+from vibe_racer.laps import approval, handing_over, idle_steps, repair, seats
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, Pause, SendBack
 from vibe_racer.laps.seat_answers import SeatAnswer
 from vibe_racer.laps.seats import LiveInputs
 from vibe_racer.sessions.assignment import SessionFailed
-from vibe_racer.tasks import transitions
+from vibe_racer.tasks import passing_on, transitions
 from vibe_racer.tasks.task import Documents
 from vibe_racer.text import one_line
 from vibe_racer.workspace.base import Workspace
@@ -70,6 +70,13 @@ def _is_reviewing(steps: list[SeatStep]) -> bool:
     return any(isinstance(step, ReviewStep) or step.access == "run" for step in steps)
 
 
+def _role(context: Context, step: SeatStep) -> handing_over.Role:
+    if step.changes_code:
+        return "builds"
+    decides = isinstance(step, ReviewStep) and not verdicts.is_advisory(context.task.circuit, step)
+    return "judges" if decides else "plans"
+
+
 def _note(context: Context, step: SeatStep, answer: SeatAnswer) -> None:
     """Put a step's answer into the state."""
     task = context.task
@@ -83,11 +90,14 @@ def _note(context: Context, step: SeatStep, answer: SeatAnswer) -> None:
         line += f" - {remark}"
     task.apply(transitions.step_ended, step.name, answer.result)
     task.note(line)
+    handing_over.take(context, step.label, answer.message, role=_role(context, step))
     if isinstance(step, ReviewStep):
         context.log.say("info", one_line(line, 1000))
     if step.changes_code and answer.result == "ok":
         reported = answer.summary or one_line(questions.lead(answer.text), 1500)
         task.apply(transitions.with_summary, task.state.review.summary or reported)
+        if not task.state.change.description:  # its handover had none
+            task.apply(passing_on.described, "", reported)
     elif answer.result in ("approved", "changes_requested") and not verdicts.is_advisory(task.circuit, step):
         task.apply(transitions.reviewed, answer.summary, objections)
         if not objections:
@@ -135,6 +145,10 @@ def run(context: Context, step: SeatStep) -> Outcome:
     context.require_baseline(step)
     wave = [other for other in task.circuit.wave(step.name) if isinstance(other, SeatStep)]
     due = [other for other in wave if other.name not in task.state.review.results]
+    for other in list(due):
+        if why := idle_steps.why_idle(task, other):
+            _note(context, other, SeatAnswer("skipped", "", remark=why))
+            due.remove(other)
     scope = None
     live: LiveInputs | SendBack = LiveInputs()
     if _is_reviewing(due) or any(other.skip_on_prose or "diff" in (other.inputs or []) for other in due):

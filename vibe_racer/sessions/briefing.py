@@ -6,6 +6,7 @@ from typing import Any
 from vibe_racer import prompts
 from vibe_racer.prompts import Attachment
 from vibe_racer.sessions.system_prompt import MAX_DOCUMENT, SystemPrompt, attach
+from vibe_racer.tasks import undone
 from vibe_racer.tasks.work_records import LastError, OperatorLines
 from vibe_racer.workspace.worktree import Worktree
 
@@ -63,5 +64,9 @@ class Briefing:
             "last_error": error.message if error and error.steps == state.ledger.steps else None,
             "checks": self._project.settings.commands.checks,
             "tolerated": state.evidence.tolerated,
+            "auto": state.wishes.auto,
+            "unread": state.progress.unread,
+            "handover": state.handover.notes,
+            "undone": [undone.as_line(item) for item in state.handover.undone],
         }
         return prompts.render(f"laps/{template}", **shared | values)

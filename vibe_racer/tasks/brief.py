@@ -1,10 +1,11 @@
-"""`run-brief.md`: the story so far, from facts alone. It can serve as a pull request's description."""
+"""`run-brief.md`: the description of the change, with its evidence and the story so far."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from vibe_racer.circuits.steps import OBJECTIVE
 from vibe_racer.documents import markers, questions
-from vibe_racer.tasks.state import State
+from vibe_racer.tasks import undone
+from vibe_racer.tasks.state import LapCost, State
 from vibe_racer.tasks.stops import NOTHING_VERIFIED
 from vibe_racer.tasks.task import Task
 from vibe_racer.text import escaped, one_line, plural
@@ -41,30 +42,77 @@ def changed_files(paths: list[str], inert: Inert = escaped) -> str:
     return _bullets(paths[:_FILES] + ([f"and {len(paths) - _FILES} more"] if paths[_FILES:] else []), inert)
 
 
+def subject(state: State) -> str:
+    """One line on the whole change, for a maintainer."""
+    return state.change.subject or state.title
+
+
+def description(state: State) -> str:
+    """A short paragraph on the whole change. Where no lap wrote one, what the builders said they changed."""
+    changed = [
+        entry.partition(") ")[2].rstrip(".") + "." for entry in state.handover.notes.get("changed", ())
+    ]
+    return state.change.description or " ".join(changed) or state.review.summary or ""
+
+
+def left_undone(state: State) -> list[str]:
+    """What is missing from the change, whether or not the operator has accepted that."""
+    return [undone.as_line(item) for item in state.handover.undone if not item.settled]
+
+
+def _cached_share(laps: Iterable[LapCost]) -> str:
+    counted = list(laps)
+    if not (read := sum(lap.input_tokens for lap in counted)):
+        return ""
+    return f"{sum(lap.cached_tokens for lap in counted) / read:.0%}"
+
+
 def cost(state: State) -> str:
     spend = state.ledger.spend
-    rows = [f"| {lap} | {s.sessions} | {s.tokens:,} | ${s.usd:.2f} |" for lap, s in spend.items()]
-    total = f"| **Total** | {sum(s.sessions for s in spend.values())} | | **${state.cost_usd:.2f}** |"
-    return "\n".join(["| Lap | Sessions | Tokens | Cost |", "|---|--:|--:|--:|", *rows, total])
+    lines = ["| Lap | Sessions | Tokens | Cached input | Cost |", "|---|--:|--:|--:|--:|"]
+    for name, lap in spend.items():
+        lines.append(
+            f"| {name} | {lap.sessions} | {lap.tokens:,} | {_cached_share([lap])} | ${lap.usd:.2f} |"
+        )
+    sessions = sum(lap.sessions for lap in spend.values())
+    lines.append(
+        f"| **Total** | {sessions} | | {_cached_share(spend.values())} | **${state.cost_usd:.2f}** |"
+    )
+    return "\n".join(lines)
+
+
+def _flakes(state: State) -> list[str]:
+    return [
+        f"flaky during this task, failing and then passing on the same code: {name}"
+        for name in state.evidence.flaky
+    ]
 
 
 def render(task: Task, changed: list[str], inert: Inert = escaped) -> str:
+    """First what the change is, then what stands against it, then the evidence, and last how the run went."""
     state = task.state
     aim = questions.lead(markers.without_completion(task.read(OBJECTIVE)[:20_000]), escaped(state.title))
     reason = state.position.pause_reason or state.position.error_message
-    base = inert(state.base.branch or "")
     status = state.review.verdict or (f"{state.stage}: {reason}" if reason else state.stage)
     why = f" ({inert(state.choice.reason)})" if state.choice.reason else ""
-    opening = [
-        f"# {inert(state.title)}",
-        inert(one_line(aim, 400)),
-        f"- **Status:** {inert(status)}\n- **Circuit:** {state.choice.name}{why}\n- **Base:** {base}",
+    told = description(state)
+    facts = [
+        f"- **Status:** {inert(status)}",
+        f"- **Asked for:** {inert(one_line(aim or state.title, 400))}",
+        f"- **Circuit:** {state.choice.name}{why}",
+        f"- **Base:** {inert(state.base.branch or '')}",
     ]
+    opening = [f"# {inert(subject(state))}", inert(told), "\n".join(facts)]
+    findings = [line for line in state.review.findings if not line.startswith(undone.FINDING)]
+    settled = [undone.as_line(item) for item in state.handover.undone if item.settled]
     sections = {
-        "Summary": inert(state.review.summary or ""),
-        "Open findings": _bullets(state.review.findings, inert),
+        "Left undone": _bullets(left_undone(state), inert),
+        "Open findings": _bullets(findings, inert),
+        "Summary of the review": inert(state.review.summary or "") if state.review.summary != told else "",
         "Changed files": changed_files(changed, inert),
-        "Validation": _bullets(validation(task), inert),
+        "Departures from the plan": _bullets(state.handover.notes.get("departed", ()), inert),
+        "Left undone at first, and settled since": _bullets(settled, inert),
+        "Validation": _bullets([*validation(task), *_flakes(state)], inert),
         "Proof": _bullets(state.evidence.proof, inert),
         "Changed expectations that the operator accepted": _bullets(
             state.evidence.accepted_expectations[:_FILES], inert

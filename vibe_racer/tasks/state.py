@@ -82,6 +82,8 @@ class Progress:
     resumed_at: str | None = None
     """The row that the operator resumed, which has one session left."""
     cleaned: bool = False
+    unread: tuple[str, ...] = ()
+    """The documents whose pit stop `--auto` passed, so that no person has approved them."""
 
 
 @dataclass(frozen=True)
@@ -99,6 +101,8 @@ class Evidence:
     accepted_expectations: tuple[str, ...] = ()
     proof_requested: bool = False
     """The work has been sent back, once, because its tests proved nothing."""
+    flaky: tuple[str, ...] = ()
+    """The tests or checks that have failed and then passed on the same code, at any point of the task."""
 
 
 @dataclass(frozen=True)
@@ -136,6 +140,38 @@ class Delivery:
 
 
 @dataclass(frozen=True)
+class Undone:
+    """A piece of the work that a builder said it left undone."""
+
+    id: str
+    by: str
+    what: str
+    settled: str | None = None
+    """The lap that finished it or found it not needed, and how."""
+    accepted: bool = False
+    """The operator has chosen to go on without it."""
+
+
+@dataclass(frozen=True)
+class Handovers:
+    """What the laps so far have passed on."""
+
+    notes: Annotated[dict[str, tuple[str, ...]], Key("handover")] = field(default_factory=dict)
+    """By kind, oldest first, each after the name of its lap."""
+    undone: tuple[Undone, ...] = ()
+
+
+@dataclass(frozen=True)
+class Change:
+    """The whole change, as a maintainer would describe it."""
+
+    subject: str | None = None
+    description: str | None = None
+    keeps_behaviour: bool = False
+    """Its builder calls it a refactor, so no test is expected to fail without it."""
+
+
+@dataclass(frozen=True)
 class LapCost:
     usd: float = 0
     tokens: int = 0
@@ -167,6 +203,8 @@ class State:
     review: Review = Review()
     delivery: Delivery = Delivery()
     ledger: Ledger = Ledger()
+    handover: Handovers = Handovers()
+    change: Change = Change()
 
     @property
     def stage(self) -> str:

@@ -1,7 +1,7 @@
 """Who or what a task waits for."""
 
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -10,9 +10,10 @@ from vibe_racer.documents import questions
 from vibe_racer.documents.table import read_table
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
-from vibe_racer.tasks import lock, state_file, stops
+from vibe_racer.tasks import lock, state_file, stop_summary, stops
 from vibe_racer.tasks.records import Activity, Halted, Holder, OpenJournal, Pending
 from vibe_racer.tasks.state import State
+from vibe_racer.tasks.stop_summary import Choice
 from vibe_racer.tasks.task import Broken, Folder, Task
 from vibe_racer.text import one_line
 
@@ -23,7 +24,7 @@ _ASKS = {
     "objective": "Write or check the objective",
     "answers": "Check the answers",
     "sign_off": "Sign off the plan",
-    "review": "Read the QA report. To have something fixed, use `vibe-racer revise`",
+    "review": "Read the QA report",
     "checklist": "Work through the checklist",
 }
 
@@ -39,6 +40,11 @@ class TaskStatus:
     """The operator tried to move the task, or must repair it."""
     refused: stops.Stop | None = None
     """Where a tick must be taken back."""
+    verdict: str = ""
+    """At a stop, what the last judge of the work concluded."""
+    to_read: list[Path] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)
+    """The one to recommend comes first, and `command` is its command."""
 
     @property
     def headline(self) -> str:
@@ -105,7 +111,18 @@ def _at_stop(task: Task, stop: stops.Stop) -> TaskStatus:
         reason = task.state.position.pause_reason or "Paused"
     if stop.step and stop.step.expects == "answers" and (rounds := questions.rounds(stop.document.text)):
         reason += f" to the follow-up questions at the end (round {rounds} of {questions.MAX_ROUNDS})"
-    return TaskStatus(kind, one_line(reason, 500), file, f'tick "{stop.label}", then {drive}', stop.notes)
+    reason = ". ".join([*stop_summary.objections(stop), reason])
+    choices = stop_summary.choices(stop)
+    return TaskStatus(
+        kind,
+        one_line(reason, 500),
+        file,
+        choices[0].command,
+        stop.notes,
+        verdict=stop_summary.verdict(stop),
+        to_read=[task.shown(name) for name in stop_summary.to_read(stop)],
+        choices=choices,
+    )
 
 
 def _why_halted(task: Task) -> str | None:
@@ -160,10 +177,20 @@ def _resting(task: Task) -> TaskStatus:
     return TaskStatus("ready", _why_halted(task) or "Not running", None, "vibe-racer drive")
 
 
+def _with_cancel(task: Task, rest: TaskStatus) -> TaskStatus:
+    """A Cancel holds at a stop too, so it is said there."""
+    halted = task.records.load(Halted) if rest.kind in ("ready", "pit_stop", "paused", "queued") else None
+    if not (halted and halted.cancelled):
+        return rest
+    if rest.kind == "ready":
+        return replace(rest, reason=halted.message)
+    return replace(rest, reason=f"{halted.message.rstrip('.')}. {rest.reason}")
+
+
 def at_rest(task: Task) -> TaskStatus:
     """What the task will wait for once its holder, who is asking, lets go of it."""
     try:
-        return _resting(task)
+        return _with_cancel(task, _resting(task))
     except Problem as problem:
         return TaskStatus("broken", str(problem), is_fault=True)
 

@@ -9,7 +9,7 @@ from vibe_racer.documents import markers, pause, questions
 from vibe_racer.documents.scan import Box, Document, scan
 from vibe_racer.documents.table import TableError, read_table
 from vibe_racer.errors import Problem
-from vibe_racer.tasks import old_files
+from vibe_racer.tasks import milestone_costs, old_files, undone
 from vibe_racer.tasks.task import Task
 from vibe_racer.text import one_line
 
@@ -101,7 +101,24 @@ class Stop:
         """What the operator should know before ticking."""
         rows = unbuilt_milestones(self.task, self.step) if self.step else []
         going_back = [f"Open in {PLAYBOOK}: {', '.join(rows)}. Your tick has that built and reviewed."]
-        return [*(going_back if rows else []), *self._notes_of_its_kind]
+        return [*(going_back if rows else []), *self._notes_of_undone_work, *self._notes_of_its_kind]
+
+    @property
+    def accepts_undone_work(self) -> bool:
+        """Whether a tick here goes on without what was left undone. With a new row for it, it does not."""
+        if self.step is None or self.step.expects not in ("review", "checklist"):
+            return False
+        return not unbuilt_milestones(self.task, self.step)
+
+    @property
+    def _notes_of_undone_work(self) -> list[str]:
+        state = self.task.state
+        lines = [line for line in undone.as_findings(state) if line not in state.review.findings]
+        if lines and self.accepts_undone_work:
+            lines.append(
+                "Your tick goes on without that, and the task then ends as accepted, not as merge-ready."
+            )
+        return lines
 
     @property
     def _notes_of_its_kind(self) -> list[str]:
@@ -113,15 +130,17 @@ class Stop:
         if expects != "sign_off":
             return list(state.review.findings)
         try:
-            gates = [row.label for row in read_table(self.document.text, self.file).rows if row.operator]
+            rows = read_table(self.document.text, self.file).rows
         except TableError as error:
             return [str(error)]
-        owed = (
-            f"Operator gates, where it will wait for you: {', '.join(gates)}."
-            if gates
-            else "No operator gates."
-        )
-        return [owed] if self.task.project.settings.commands.checks else [owed, NOTHING_VERIFIED]
+        notes = ["No operator gates."]
+        if gates := [row.label for row in rows if row.operator]:
+            notes = [f"Operator gates, where it will wait for you: {', '.join(gates)}."]
+        if forecast := milestone_costs.forecast(self.task, len(rows) - len(gates)):
+            notes.append(forecast)
+        if not self.task.project.settings.commands.checks:
+            notes.append(NOTHING_VERIFIED)
+        return notes
 
     def set_ticks(self, boxes: list[Box], ticked: bool) -> None:
         self.task.edit(self.file, self.document.text, self.document.with_ticks(boxes, ticked))

@@ -1,4 +1,7 @@
-"""Every way in which a task's state changes. Each is a pure function from one state to the next."""
+"""Every way in which a task's state changes. Each is a pure function from one state to the next.
+
+Those of the handover are in `passing_on.py`.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -6,10 +9,12 @@ from dataclasses import replace
 from vibe_racer import secrets
 from vibe_racer.circuits.execution import Attempt
 from vibe_racer.circuits.verdicts import Result
+from vibe_racer.tasks import passing_on
 from vibe_racer.tasks.state import (
     Base,
     CircuitChoice,
     Evidence,
+    Handovers,
     LapCost,
     Ledger,
     PauseKind,
@@ -70,10 +75,12 @@ def rewound(state: State, stage: str, then: State, *, keeps_code: bool) -> State
         Position(stage),
         state.choice,
         replace(state.base, after=None),
-        progress=Progress(trivial=then.progress.trivial),
+        progress=Progress(trivial=then.progress.trivial, unread=then.progress.unread),
         evidence=then.evidence if keeps_code else Evidence(),
         review=Review(risks=then.review.risks if keeps_code else ()),
         ledger=state.ledger,
+        handover=then.handover if keeps_code else Handovers(then.handover.notes),
+        change=then.change,
     )
 
 
@@ -133,6 +140,9 @@ def revision_done(state: State) -> State:
 
 
 def wishes_met(state: State) -> State:
+    """The note stays in the handover, or later laps would take what it asked for as a mistake."""
+    if note := state.wishes.note:
+        state = passing_on.noted(state, "operator", f"at {state.stage_on_track}", [note])
     return replace(state, wishes=Wishes(auto=state.wishes.auto))
 
 
@@ -141,6 +151,7 @@ def pass_granted(state: State) -> State:
 
 
 def taken_as_it_is(state: State) -> State:
+    state = passing_on.undone_accepted(state)
     return replace(state, review=replace(state.review, ruling="as_it_is"))
 
 
@@ -149,6 +160,12 @@ def taken_as_it_is(state: State) -> State:
 
 def questions_seen(state: State, count: int | None) -> State:
     return replace(state, progress=replace(state.progress, asked=count))
+
+
+def stop_passed(state: State, file: str, *, by_a_person: bool) -> State:
+    others = tuple(name for name in state.progress.unread if name != file)
+    unread = others if by_a_person else (*others, file)
+    return replace(state, progress=replace(state.progress, unread=unread))
 
 
 def followed_up(state: State, step: str, rounds: int) -> State:
@@ -196,6 +213,11 @@ def proven(state: State, lines: Iterable[str], changed_expectations: Iterable[st
     accepted = set(state.evidence.accepted_expectations)
     waiting = tuple(line for line in changed_expectations if line not in accepted)
     return replace(state, evidence=replace(state.evidence, proof=tuple(lines), expectations=waiting))
+
+
+def flaked(state: State, names: Iterable[str]) -> State:
+    flaky = tuple(dict.fromkeys([*state.evidence.flaky, *names]))[:_MAX_RISKS]
+    return replace(state, evidence=replace(state.evidence, flaky=flaky))
 
 
 def proof_requested(state: State) -> State:

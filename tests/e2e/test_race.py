@@ -64,9 +64,7 @@ def test_a_whole_race_on_a_dirty_checkout_whose_trunk_is_master(garage, tmp_path
     assert "+M1" in qa.prompt and "side.txt" not in qa.prompt
     assert (qa.request.body["model"], design.request.body["model"]) == ("model-b", "model-a")
     assert sorted(design.request.tool_names) == ["Glob", "Grep", "Read", "Write"]
-    assert all(
-        words in first.request.system for words in ("It greets.", "One file.", "Use tabs.", "# Sample")
-    )
+    assert all(words in first.given for words in ("It greets.", "One file.", "Use tabs.", "# Sample"))
     assert "test -f README.md: passed" in racer.read("05_qa.md")
 
     (run,) = racer.runs()

@@ -116,7 +116,7 @@ def test_a_custom_circuit_can_use_every_kind(pit):
     built = ["milestone m1", "polish", "look"]
     assert steps(pit) == ["ask", "outline", *built, *built, "trial", "cleanup", "decision checklist"]
     assert "**Answer:**" in pit.sessions("ask")[0].prompt
-    assert "The short one." in pit.sessions("outline")[0].request.system
+    assert "The short one." in pit.sessions("outline")[0].given
     first, second = pit.sessions("milestone")
     assert "Use tabs." in first.prompt
     assert "lacks a greeting" in second.prompt

@@ -11,6 +11,7 @@ from vibe_racer.documents.table import Row, Table, read_table
 from vibe_racer.errors import Problem
 from vibe_racer.git import history
 from vibe_racer.git.repo import GitError, Repo
+from vibe_racer.github import gate_checks
 from vibe_racer.guard.policy import Rights
 from vibe_racer.laps import handing_over, milestone_pauses, repair, replan
 from vibe_racer.laps.context import Context
@@ -43,6 +44,14 @@ def _fetch(context: Context) -> str:
     return "The pipeline has just run `git fetch`."
 
 
+def _to_confirm(task: Task, gate: Row) -> tuple[str, str, list[str]]:
+    """A gate's label, its verification, and what that gave where it needs the operator's `gh` login."""
+    project = task.project
+    verification = read_gate(task.read(PLAN), gate.id).verification
+    base = task.state.base.branch or project.base_branch
+    return gate.label, verification, gate_checks.run(verification, project.top, base, project.search_path)
+
+
 def _assignment(
     context: Context, step: MilestonesStep, table: Table, row: Row, attempt: Attempt
 ) -> Assignment:
@@ -66,7 +75,7 @@ def _assignment(
         instructions=step.instructions.strip(),
         row=row,
         plan=PLAN if task.has(PLAN) else PLAYBOOK,
-        gates=[(gate.label, read_gate(task.read(PLAN), gate.id).verification) for gate in gates],
+        gates=[_to_confirm(task, gate) for gate in gates],
         fetched=_fetch(context) if gates else "",
         resumed=is_resumed,
         said=quoted(last.said[-4000:]) if attempt.stalls and last.said else "",
@@ -118,8 +127,8 @@ def _work(context: Context, step: MilestonesStep, table: Table, row: Row) -> Out
     checkout = Repo(task.project.top)
     stashes = history.stashes(checkout, task.branch)
     answer = context.sessions.ask(_assignment(context, step, table, row, attempt), allowed)
-    _take_handover(context, row, answer.result.text)
     task.records.save(LastSession(answer.result.text, answer.result.failure, answer.result.remedies))
+    _take_handover(context, row, answer.result.text)
     if answer.doubts:
         return milestone_pauses.in_doubt(row, answer.doubts)
     if history.stashes(checkout, task.branch) - stashes:
@@ -206,6 +215,7 @@ def run(context: Context, step: MilestonesStep) -> Outcome:
     if move.action in _PAUSES:
         return _PAUSES[move.action](context, table, row)
     if move.action == "verify" and not context.sessions.has_news_for(row.id):
+        _take_handover(context, row, context.sessions.paid_text(row.id) or "")  # a crash came in between
         return log.lap(f"{row.label}: checks", lambda: _verify(context, step, row))
     context.sessions.get_ready(shell=True)
     context.verifier.require_baseline(row.id)

@@ -10,6 +10,7 @@ from vibe_racer.guard.policy import Rights
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome
 from vibe_racer.sessions.assignment import Assignment, SessionFailed
+from vibe_racer.sessions.system_prompt import System
 from vibe_racer.tasks import transitions
 from vibe_racer.tasks.state import CircuitChoice
 from vibe_racer.tasks.work_records import AllowedChanges
@@ -41,7 +42,7 @@ def _pick(context: Context, step: PickStep) -> Outcome:
         "pick", title, attached, circuits=choices, instructions=step.instructions.strip()
     )
     assignment = Assignment(
-        title, step.lap or "pick", None, Rights("nothing"), "", prompt, schema=schema, is_quick=True
+        title, step.lap or "pick", None, Rights("nothing"), System(), prompt, schema=schema, is_quick=True
     )
     picked: dict[str, str] = {}
     with suppress(SessionFailed):

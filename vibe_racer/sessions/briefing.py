@@ -5,7 +5,7 @@ from typing import Any
 
 from vibe_racer import prompts
 from vibe_racer.prompts import Attachment
-from vibe_racer.sessions.system_prompt import MAX_DOCUMENT, SystemPrompt, attach
+from vibe_racer.sessions.system_prompt import MAX_DOCUMENT, System, SystemPrompt, attach
 from vibe_racer.tasks import undone
 from vibe_racer.tasks.work_records import LastError, OperatorLines
 from vibe_racer.workspace.worktree import Worktree
@@ -40,7 +40,9 @@ class Briefing:
                 found.append(Attachment(f"{self.folder}/{name}", None))
         return found
 
-    def system(self, seat: str | None, names: Iterable[str], *, shell: bool, attended: bool = False) -> str:
+    def system(
+        self, seat: str | None, names: Iterable[str], *, shell: bool, attended: bool = False
+    ) -> System:
         """Holds what does not change during a lap, so that the model's cache can serve it."""
         return self._system.render(seat, self.documents(names), shell=shell, attended=attended)
 

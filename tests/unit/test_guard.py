@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests import actions
-from vibe_racer.guard import audit, credentials
+from vibe_racer.guard import audit, credentials, shell
 from vibe_racer.guard.decide import refusal
 from vibe_racer.guard.policy import Policy, Rights
 
@@ -96,6 +96,12 @@ def test_forbidden_commands_are_denied(policy):
 
 def test_ordinary_commands_are_allowed(policy):
     assert {c: reason for c in actions.ORDINARY if (reason := judge(policy, "Bash", command=c))} == {}
+
+
+def test_a_dollar_that_expands_nothing_is_text(policy):
+    assert judge(policy, "Bash", command="echo top | sed s/p$//") is None
+    assert "dotenv" in judge(policy, "Bash", command="sed s/p$// .env")
+    assert shell.parse("sed s/p$// 'a$/' \"b$/\"", {})[0].words == ["sed", "s/p$//", "a$/", "b$/"]
 
 
 def test_forbidden_calls_are_denied(policy):

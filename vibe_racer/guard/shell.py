@@ -11,6 +11,9 @@ from vibe_racer.guard.policy import Denied
 
 UNKNOWN = "\ue000"
 """Stands in a word for a part whose value is known only when the script runs."""
+# To the shell, the `$` in `sed s/p$//` is plain text. The grammar trips over it, so it gets a stand-in.
+_PLAIN_DOLLAR = re.compile(r"(?<![$\\{])\$(?=[/,:.%+=~^])")
+_DOLLAR = "\ue001"
 _MAX_NODES = 50_000
 _MAX_WORD = 100_000
 
@@ -30,7 +33,7 @@ def _language() -> Language:
 
 
 def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
+    return (node.text or b"").decode(errors="replace").replace(_DOLLAR, "$")
 
 
 class _Reader:
@@ -155,7 +158,16 @@ class _Reader:
             position = child.end_byte
             if len(word) > _MAX_WORD:
                 raise Denied("This command builds a word that is too long to check. Split it up.")
-        return word
+        return word.replace(_DOLLAR, "$")
+
+
+def _tree_of(script: str) -> Node:
+    if _DOLLAR not in script:
+        for spelling in (script, _PLAIN_DOLLAR.sub(_DOLLAR, script)):
+            root = Parser(_language()).parse(spelling.encode(errors="replace")).root_node
+            if not root.has_error:
+                return root
+    raise Denied("This command could not be parsed, so it was not run. Write it in a simpler form.")
 
 
 def parse(script: str, variables: dict[str, str]) -> list[Call]:
@@ -163,8 +175,5 @@ def parse(script: str, variables: dict[str, str]) -> list[Call]:
     reader = _Reader(variables)
     # The shell joins a word that a backslash breaks across lines; the grammar does not. Read it both ways.
     for version in dict.fromkeys([script, re.sub(r"(?<=\S)\\\n(?=\S)", "", script)]):
-        root = Parser(_language()).parse(version.encode(errors="replace")).root_node
-        if root.has_error:
-            raise Denied("This command could not be parsed, so it was not run. Write it in a simpler form.")
-        reader.visit(root)
+        reader.visit(_tree_of(version))
     return reader.calls

@@ -20,6 +20,7 @@ def test_the_trial_proposes_a_setting_and_opens_nothing(racer):
     written = (racer.root / ".vibe-racer.yml").read_text()
     assert "# Left out: make test" in written
     assert "allow_read:" not in written
+    assert "nothing would verify the work" in racer("doctor", "--trial", code=1)
 
     racer.configure(commands={"validate": ["make test"]})
     assert "FAIL  trial" in racer("doctor", "--trial", code=1)

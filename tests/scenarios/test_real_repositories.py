@@ -43,8 +43,25 @@ def test_a_test_that_fails_by_hand_too_is_named_and_can_be_tolerated(pit):
     assert pit.drive(pit.new().number) == "need_product"
 
 
-def test_tests_that_cannot_run_fail_the_set_up(pit):
-    assert set_up(pit, {"Makefile": "test:\n\tnonesuch\n"}).has_failed
+@pytest.mark.parametrize("recipe", ["nonesuch", "echo >> app.txt", "jest -u"])
+def test_tests_that_are_left_out_fail_the_set_up_and_stop_a_task_before_it_spends(pit, recipe):
+    assert set_up(pit, {"Makefile": f"test:\n\t{recipe}\n"}).has_failed
+    assert "# Left out: make test" in (pit.root / ".vibe-racer.yml").read_text()
+    assert pit.run("auto") == "need_operator"
+    assert "nothing would verify the work" in pit.status().file.read_text()
+    assert not pit.laps
+    pit.configure(commands={"validate": ["true"]})
+    pit.go_on()
+    assert pit.laps
+
+
+def test_a_project_without_tests_is_set_up(pit):
+    assert not set_up(pit, {"Makefile": "lint:\n\ttrue\n"}).has_failed
+
+
+def test_tests_that_pass_only_in_a_terminal_or_in_ci_are_run_as_ci_does(pit):
+    outcome = set_up(pit, {"Makefile": 'test:\n\ttest -t 1 || test -n "$$CI"\n'})
+    assert outcome.choices.checks == ["CI=true make test"]
 
 
 @pytest.mark.parametrize("circuit", ["race", "auto"])

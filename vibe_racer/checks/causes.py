@@ -8,6 +8,8 @@ from vibe_racer.processes.bounded import TIMED_OUT
 from vibe_racer.text import one_line
 from vibe_racer.workspace.missing import missing_program
 
+TESTS_LEFT_OUT = "false the-tests-are-left-out"
+"""The check that `init` writes when no test can run. It fails, so that a task pauses before it spends."""
 _REMEDY = re.compile(r"`sandbox\.allow_")
 _LOCATED_FINDING = re.compile(
     r"^\s*\S+\.\w+[:(]\d+[:,)]|^\s+\d+:\d+\s+(?:error|warning)|^\s*--> \S+:\d", re.M
@@ -33,6 +35,11 @@ def has_run(result: CheckResult, *, is_tests: bool) -> bool:
 
 def evident(result: CheckResult) -> str | None:
     """The cause, where the result alone shows it."""
+    if result.command == TESTS_LEFT_OUT:
+        return (
+            "The project's tests could not run, so nothing would verify the work. The comments in "
+            ".vibe-racer.yml say why. Fix that, and put their command in place of this one."
+        )
     if result.code == TIMED_OUT:
         return "It did not end within `limits.command_minutes`."
     if not baseline.fails(result):

@@ -4,6 +4,7 @@ import click
 
 from vibe_racer import settings
 from vibe_racer.agent.runner import SandboxedRunner
+from vibe_racer.checks.causes import TESTS_LEFT_OUT
 from vibe_racer.cli import output, trial
 from vibe_racer.errors import Problem
 from vibe_racer.evidence import baseline
@@ -30,6 +31,10 @@ def set_up(project: Project, *, tries: bool = True) -> init.Outcome:
     if outcome.trial:
         output.say("The trial:")
         trial.show(outcome.trial, unfit="left out")
+    tried = [check.result.command for check in outcome.trial.checks] if outcome.trial else []
+    for line, reason in choices.left_out.items():
+        if line not in tried:
+            output.say(f"  left out  {line}: {reason}", "yellow")
     if outcome.why_untried:
         output.say(f"Nothing was tried. {outcome.why_untried}", "yellow")
     path = output.near(project.root / settings.FILE)
@@ -37,7 +42,7 @@ def set_up(project: Project, *, tries: bool = True) -> init.Outcome:
     summary = {
         "Base": [choices.base_branch],
         "Setup": choices.setup,
-        "Checks": choices.checks,
+        "Checks": [line for line in choices.checks if line != TESTS_LEFT_OUT],
         "Hosts": choices.hosts,
     }
     for name, values in summary.items():
@@ -45,7 +50,7 @@ def set_up(project: Project, *, tries: bool = True) -> init.Outcome:
     if outcome.has_failed:
         raise Problem(
             f"The project's tests could not run. Fix the cause above, or `commands` in {path}. "
-            "Then: vibe-racer doctor --trial"
+            "Until then, a task pauses before it spends anything. To try again: vibe-racer doctor --trial"
         )
     if not choices.checks:
         output.say(

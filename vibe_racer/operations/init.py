@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from vibe_racer import files, secrets, settings, yaml_files
 from vibe_racer.checks import old_failures
+from vibe_racer.checks.causes import TESTS_LEFT_OUT
 from vibe_racer.errors import Halt, Problem
 from vibe_racer.evidence.commands import looks_like_tests
 from vibe_racer.git import peek
@@ -15,7 +16,7 @@ from vibe_racer.operations.trial_ground import Progress
 from vibe_racer.sandbox.commands import CommandRunner
 from vibe_racer.tasks.project import Project
 from vibe_racer.toolchains import detect, registries
-from vibe_racer.toolchains.detection.found import Check, Role
+from vibe_racer.toolchains.detection.found import Check, Role, Toolchain
 from vibe_racer.workspace import lifecycle
 
 
@@ -28,10 +29,16 @@ class Outcome:
     @property
     def has_failed(self) -> bool:
         """Whether set-up fails, or the project has tests and none of them can run."""
-        if self.trial is None:
-            return False
-        tests = [tried for tried in self.trial.checks if tried.role == "tests"]
-        return bool(self.trial.setup_failure or (tests and not any(tried.can_run for tried in tests)))
+        return bool(self.trial and self.trial.setup_failure) or TESTS_LEFT_OUT in self.choices.checks
+
+
+def _lacks_its_tests(found: Toolchain, trial: Trial | None) -> bool:
+    """Whether the project has tests, and every way to run them is left out."""
+    if not any(check.role == "tests" for check in found.checks):
+        return any(map(looks_like_tests, found.left_out))
+    if trial is None or trial.setup_failure:
+        return False
+    return not any(tried.role == "tests" for tried in trial.fit)
 
 
 def _adopt(project: Project, choices: Choices) -> str:
@@ -74,8 +81,11 @@ def set_up(project: Project, runner: CommandRunner | None, progress: Progress) -
         unfit = {tried.result.command: tried.cause for tried in trial.checks if not tried.can_run}
         checks = list(dict.fromkeys(tried.result.command for tried in trial.fit))
         choices = replace(choices, checks=checks, left_out=choices.left_out | unfit)
+    lacks_tests = _lacks_its_tests(found, trial)
+    if lacks_tests:
+        choices = replace(choices, checks=[*choices.checks, TESTS_LEFT_OUT])
     files.write_text(project.root / settings.FILE, _adopt(project, choices))
-    if trial and project.settings.commands.checks == choices.checks:
+    if trial and not lacks_tests and project.settings.commands.checks == choices.checks:
         trials.remember(project, trial)
     return Outcome(choices, trial, why_untried)
 

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import dataclass, field
 
+from vibe_racer.checks.causes import TESTS_LEFT_OUT
 from vibe_racer.text import one_line
 
 # What YAML reads as text without quotes. Formatters differ over quotes, so they are a last resort.
@@ -47,6 +48,8 @@ def render(choices: Choices) -> str:
     for command, reason in choices.left_out.items():
         lines += [f"  # Left out: {one_line(command, 1000)}", f"  #   {one_line(reason, 1000)}"]
     lines.append("  # Run by the pipeline itself. Work counts as done only when these pass.")
+    if TESTS_LEFT_OUT in choices.checks:
+        lines.append("  # The last one stops every task. Replace it with the tests, or delete it.")
     lines += _entries("validate", choices.checks)
     if choices.reports:
         lines += ["  # The JUnit files that the checks write.", *_entries("reports", choices.reports)]

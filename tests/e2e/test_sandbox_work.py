@@ -1,5 +1,6 @@
 """Ordinary work in the sandbox: toolchains in the home folder, tools that walk the tree, batches of checks."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ import sysconfig
 from pathlib import Path
 
 from tests.sandbox_rig import SECRET, machine_of_an_ordinary_user, machine_of_each_user  # noqa: F401
+from vibe_racer import prompts
 from vibe_racer.rehearsal.api import tool_use
 
 WALK = """python3 - <<'END'
@@ -170,3 +172,13 @@ def test_a_hook_that_puts_unstaged_changes_aside_leaves_the_tasks_files_alone(ma
     (ran,) = machine.check(f"git diff --name-only && git checkout -- . && cat app.txt {' '.join(names)}")
     assert ran["output"].split() == ["app.txt", "app", "new", "new"]
     assert machine.session(f"git checkout -- . && cat {names[0]}") == ["new"]
+
+
+def test_the_planner_is_told_only_of_paths_that_claude_refuses(machine):
+    told = (Path(prompts.__file__).parent / "laps/_refused_paths.md").read_text()
+    names = [f"{name}a" if name.endswith("/") else name for name in re.findall(r"`([^`]+)`", told)]
+    assert {".npmrc", ".devcontainer/a", ".cargo/a", ".mvn/a", "lefthook.yml"} <= set(names)
+    machine.start_task()
+    paths = [machine.tree / name for name in (*names, "ordinary.txt")]
+    machine.session(*(tool_use("Write", file_path=str(path), content="x") for path in paths))
+    assert [path.name for path in paths if path.is_file()] == ["ordinary.txt"]

@@ -58,3 +58,28 @@ def test_on_macos_the_loopback_is_closed_until_the_setting_opens_it(monkeypatch,
     assert "allowAllUnixSockets" not in network
     advice = remedies.find("Error: listen EPERM: operation not permitted 127.0.0.1:3000", policy)
     assert ("sandbox.allow_loopback" in str(advice)) is not loopback
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("Sandbox: touch(7) deny(1) file-write-create /opt/my data/a", "a write to /opt/my data/a."),
+        ("Sandbox: cp(7) deny(1) file-write-data {home}/data", "a write to {home}/data."),
+        ("Sandbox: cat(7) deny(1) file-read-data {home}/data", "closes {home}/data."),
+        ("mkdir: {home}/.tool: Operation not permitted", "a write to {home}/.tool."),
+        ("Error: EPERM: operation not permitted, mkdir '/opt/my data'", "a write to /opt/my data."),
+        ("cat: {home}/data: Operation not permitted", "closes {home}/data."),
+        ("Sandbox: sh(7) deny(1) file-write-data /dev/dtracehelper", None),
+        ("Sandbox: sh(7) deny(1) file-write-create {home}/.ssh/a", None),
+        ("chown: /tree/a: Operation not permitted", None),
+    ],
+)
+def test_a_denial_in_the_words_of_macos_gets_its_one_remedy(monkeypatch, tmp_path, line, advice):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    home = tmp_path.resolve()
+    (home / "data").touch()
+    policy = SandboxPolicy(closed=(home,), writable=(Path("/tree"),), secret=(home / ".ssh",))
+    found = remedies.find(line.format(home=home), policy)
+    assert len(found) == bool(advice)
+    if advice:
+        assert advice.format(home=home) in found[0]

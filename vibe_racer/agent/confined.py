@@ -47,7 +47,9 @@ def run(
     for ran in results:
         # The binary names the blocked hosts once, for all of the commands.
         own_hosts = [host for host in hosts if host in ran.output or (ran.code and host in unclaimed)]
-        found = [*map(remedies.for_host, own_hosts), *remedies.find(ran.output, launch.sandbox)]
+        denials = remedies.seatbelt_denials(said) if ran.code else []
+        evidence = "\n".join([ran.output, *denials])
+        found = [*map(remedies.for_host, own_hosts), *remedies.find(evidence, launch.sandbox)]
         explained.append(replace(ran, remedies=tuple(dict.fromkeys(found))))
     return explained
 

@@ -69,8 +69,9 @@ def _run_unconfined(site: Site, command: Command, must_stop: Callable[[], bool])
             variables |= environment.caches(site.private_dir / "caches")
         variables[reaper.TAG] = tag
         log = str(command.log) if command.log else None
+        line = reaper.mark(tag, Path(throwaway)) + command.line
         try:
-            code, output = bounded.run(command.line, _seconds(site), str(site.cwd), variables, must_stop, log)
+            code, output = bounded.run(line, _seconds(site), str(site.cwd), variables, must_stop, log)
         finally:
             reaper.reap(tag)
             pointers.turn_back(site)

@@ -4,10 +4,10 @@ import os
 import re
 import shutil
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 
 from vibe_racer import secrets
@@ -17,6 +17,7 @@ from vibe_racer.agent.project_settings import ProjectSettings
 from vibe_racer.agent.user_settings import Restrictions
 from vibe_racer.git import public_view, stand_in
 from vibe_racer.guard.policy import Policy, Rights
+from vibe_racer.processes import reaper
 from vibe_racer.processes.environment import trusted, trusted_entries
 from vibe_racer.sandbox import placeholders, rules, start_script
 from vibe_racer.sandbox.policy import SandboxPolicy
@@ -112,7 +113,8 @@ def for_session(site: Site, policy: Policy, project: ProjectSettings) -> Iterato
         also_opened = [_long_output(site), binary.path().resolve()]
         try:
             put_placeholders(site)
-            yield _confine(site, launch, denied, also_opened, is_session=True)
+            with placeholders.none_left_in(site.user_checkout):
+                yield _confine(site, launch, denied, also_opened, is_session=True)
         finally:
             for folder in {site.cwd, site.tree}:
                 placeholders.remove(folder)
@@ -142,23 +144,47 @@ def _base_launch(site: Site, given: Mapping[str, str]) -> Iterator[Launch]:
     # Commands get back what the binary must not have.
     inside = {name: value for name, value in given.items() if outside.get(name) != value}
     inside |= environment.for_worktree(site.user_checkout, site.tree, site.cwd, site.search_path)
+    # The binary would move TMPDIR out of the scratch folder when that is long, as it always is on macOS.
+    inside["TMPDIR"] = str(site.scratch)
+    tag = new_tag(site)
     with (
-        tempfile.TemporaryDirectory(prefix="session-", dir=site.private_dir) as private,
-        tempfile.TemporaryDirectory(prefix=f"{site.scratch.name}-", dir=site.scratch.parent) as shared,
+        _first_free(site.private_dir / "session") as private,
+        _first_free(site.scratch) as shared,
     ):
+        _clear(_git_draft(site, shared))  # its name can be foreseen, in a folder that commands write
         try:
             yield Launch(
                 variables=outside,
-                start_script=start_script.exports(inside),
+                start_script=reaper.mark(tag, shared) + start_script.exports(inside),
                 sandbox=None,
                 claude_settings={"sandbox": sandbox_settings.OFF},
                 scratch=site.scratch,
-                private=Path(private),
-                shared=Path(shared),
-                tag=new_tag(site),
+                private=private,
+                shared=shared,
+                tag=tag,
             )
         finally:
-            shutil.rmtree(_git_draft(site, Path(shared)), ignore_errors=True)
+            _clear(_git_draft(site, shared))
+
+
+@contextmanager
+def _first_free(stem: Path) -> Iterator[Path]:
+    """A temporary folder whose name repeats, or a resumed session would be sent its sandbox anew."""
+    for number in count():
+        folder = stem.with_name(f"{stem.name}-{number}")
+        with suppress(FileExistsError):
+            folder.mkdir(mode=0o700)
+            break
+    try:
+        yield folder
+    finally:
+        _clear(folder)
+
+
+def _clear(path: Path) -> None:
+    shutil.rmtree(path, ignore_errors=True)
+    with suppress(OSError):  # a link or a file
+        path.unlink()
 
 
 def _git_draft(site: Site, shared: Path) -> Path:

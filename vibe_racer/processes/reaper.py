@@ -2,17 +2,41 @@
 
 Each carries a random tag in its environment, which its children inherit. A watchdog waits on a pipe
 that only we hold; when we die the pipe closes, and it ends whatever carries the tag.
+
+macOS hides the environment of its own programs, such as `sh` and `sleep`. So a command's shell also holds
+open a file that is named after the tag, and its children inherit that.
 """
 
 import os
+import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vibe_racer.processes import environment
 
+if TYPE_CHECKING:
+    import psutil
+
 TAG = "VIBE_RACER_TAG"
+_MARK_DESCRIPTOR = 9  # the highest that every shell can name
+
+
+def mark(tag: str, folder: Path) -> str:
+    """Shell text to put before a command. `folder` must be readable to it, and outlast it."""
+    path = folder / f"{TAG}={tag}"
+    path.touch()
+    return f"exec {_MARK_DESCRIPTOR}<{shlex.quote(str(path))}; "
+
+
+def _carries(process: "psutil.Process", tag: str) -> bool:
+    if variables := process.environ():
+        return variables.get(TAG, "").startswith(tag)
+    held = (Path(file.path).name for file in process.open_files() if file.fd == _MARK_DESCRIPTOR)
+    return any(name.startswith(f"{TAG}={tag}") for name in held)
 
 
 def reap(tag: str) -> None:
@@ -24,7 +48,7 @@ def reap(tag: str) -> None:
         for pid in psutil.pids():
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if process.environ().get(TAG, "").startswith(tag) and pid != os.getpid():
+                if pid != os.getpid() and _carries(process, tag):
                     for member in [process, *process.children(recursive=True)]:
                         with suppress(psutil.Error):
                             member.kill()

@@ -10,11 +10,14 @@ from vibe_racer.sandbox.policy import SandboxPolicy
 
 _MOST = 5
 _MAX_LINES = 200
-_BLOCKED_WRITE = re.compile(r"Read-only file system|EROFS|deny file-write", re.I)
+_BLOCKED_WRITE = re.compile(r"Read-only file system|EROFS", re.I)
+# What macOS logs, such as `Sandbox: touch(12) deny(1) file-write-create /opt/a`. The path may have spaces.
+_SEATBELT = re.compile(r"deny(?:\(\d+\))? file-(read|write)[\w*-]* (/[^\0]*)")
+_NOT_PERMITTED = re.compile(r"EPERM|operation not permitted", re.I)
 _WRITTEN_PATH = re.compile(r"(?<![\w.])(/[^\s:'\"’]+)[:'\"’]?(?:: Read-only|$)")
 _MISSING = re.compile(
     r"no such|not found|ENOENT|EACCES|EPERM|not permitted|permission denied|n[o']t (?:open|find|read|exist)"
-    r"|unable to|missing|bad interpreter|deny file-read|outside this task's worktree",
+    r"|unable to|missing|bad interpreter|outside this task's worktree",
     re.I,
 )
 _PATH = re.compile(r"(?<![\w.])~?/[^\s:;,'\"`‘’()<>\[\]\0]{1,1000}")
@@ -32,19 +35,50 @@ def for_host(host: str) -> str:
     return f"The sandbox blocked the host {host}. To allow it, add it to `sandbox.allow_hosts`."
 
 
-def _for_writes(lines: list[str]) -> Iterator[str]:
-    for line in filter(_BLOCKED_WRITE.search, lines):
-        if (path := _WRITTEN_PATH.search(line)) and "/.git" not in line:
-            yield (
-                f"The sandbox blocked a write to {path[1]}. "
-                "To allow it, add its folder to `sandbox.allow_write`."
-            )
+def seatbelt_denials(said: str) -> list[str]:
+    """The binary appends these to its own result. They are in no command's output."""
+    return [line for line in said.splitlines() if re.search(r"deny\(\d+\) ", line)]
+
+
+def _blocked_writes(lines: list[str], policy: SandboxPolicy) -> Iterator[str]:
+    for line in lines:
+        if denial := _SEATBELT.search(line):
+            if denial[1] == "write":
+                yield denial[2]
+        elif _BLOCKED_WRITE.search(line) and (path := _WRITTEN_PATH.search(line)):
+            yield path[1]
+        elif sys.platform == "darwin" and _NOT_PERMITTED.search(line):
+            names = _QUOTED_PATH.findall(line) or _PATH.findall(line)
+            yield from (name for name in names[-1:] if _was_a_write(name, policy))
+
+
+def _was_a_write(name: str, policy: SandboxPolicy) -> bool:
+    """macOS has one error for both. A read fails with it only where the path exists, and is closed."""
+    path = Path(os.path.realpath(name))
+    if any(map(path.is_relative_to, policy.writable)):
+        return False
+    return not (os.path.exists(path) and policy.is_closed(path))  # noqa: PTH110 - never raises
+
+
+def _for_writes(lines: list[str], policy: SandboxPolicy) -> Iterator[str]:
+    for name in _blocked_writes(lines, policy):
+        if "/.git" not in name and not name.startswith("/dev/") and not policy.is_secret(Path(name)):
+            remedy = "To allow it, add its folder to `sandbox.allow_write`."
+            yield f"The sandbox blocked a write to {name}. {remedy}"
+
+
+def _missed_paths(line: str) -> list[str]:
+    if denial := _SEATBELT.search(line):
+        return [denial[2]] if denial[1] == "read" else []
+    if _MISSING.search(line):
+        return [*_QUOTED_PATH.findall(line), *_PATH.findall(line)][:10]
+    return []
 
 
 def _for_reads(lines: list[str], policy: SandboxPolicy) -> Iterator[str]:
     """A closed path looks like a missing one. It is the likely cause when it exists outside."""
-    for line in list(filter(_MISSING.search, lines))[-_MAX_LINES:]:
-        for name in [*_QUOTED_PATH.findall(line), *_PATH.findall(line)][:10]:
+    for names in list(filter(None, map(_missed_paths, lines)))[-_MAX_LINES:]:
+        for name in names:
             path = Path(os.path.realpath(os.path.expanduser(name.rstrip("."))))  # noqa: PTH111
             if not os.path.exists(path) or not policy.is_closed(path) or policy.is_secret(path):  # noqa: PTH110
                 continue
@@ -55,7 +89,7 @@ def _for_reads(lines: list[str], policy: SandboxPolicy) -> Iterator[str]:
 
 def find(output: str, policy: SandboxPolicy) -> list[str]:
     lines = [line[:2000] for line in output.splitlines()]
-    found = [*map(for_host, blocked_hosts(output)), *_for_writes(lines), *_for_reads(lines, policy)]
+    found = [*map(for_host, blocked_hosts(output)), *_for_writes(lines, policy), *_for_reads(lines, policy)]
     if sys.platform == "darwin" and not policy.loopback and any(map(_BLOCKED_LOOPBACK.search, lines)):
         found.insert(
             0,

@@ -22,6 +22,7 @@ _LOOKS = {
     "tool": ("  · ", "dim"),
     "denied": ("  ✗ ", "yellow"),
     "warning": ("  ! ", "yellow"),
+    "limit": ("  ! ", "yellow"),
     "error": ("  ! ", "red"),
     "summary": ("  ✓ ", "green"),
     "info": ("  ", "dim"),

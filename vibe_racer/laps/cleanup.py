@@ -78,7 +78,9 @@ def _clean(context: Context, step: CleanupStep) -> Outcome:
     )
     follow_up = None
     if failure:
-        follow_up = briefing.prompt("go_on", "cleanup", handover={}, row=None, failure=failure, findings=[])
+        follow_up = briefing.prompt(
+            "go_on", "cleanup", with_handover=False, row=None, failure=failure, findings=[]
+        )
     assignment = Assignment(
         name="cleanup",
         lap=step.lap_name,

@@ -14,9 +14,7 @@ Role = Literal["plans", "builds", "tidies", "judges"]
 
 def _take_a_builders(context: Context, by: str, said: Handover) -> None:
     task = context.task
-    # From a builder that forgot the layout, its own words are better than nothing.
-    changed = said.of("changed") if said.entries else [one_line(said.rest, 600)]
-    task.apply(passing_on.noted, "changed", by, [text for text in changed if len(text.split()) > 1])
+    task.apply(passing_on.noted, "changed", by, said.of("changed"))
     task.apply(passing_on.noted, "departed", by, said.of("departed"))
     known = task.state.handover.undone
     task.apply(passing_on.left_undone, by, handover.left_undone(said))
@@ -40,6 +38,10 @@ def take(context: Context, by: str, message: str, *, role: Role) -> Handover:
     if role != "judges":
         _take_a_builders(context, by, said)
     if role == "builds":
+        if (
+            "changed" not in said.entries and " " in said.rest
+        ):  # it forgot the layout, and said more than "Done."
+            task.apply(passing_on.noted, "changed", by, [said.rest])
         is_refactor = any(text.lower().strip("`* ").startswith("unchanged") for text in said.of("behaviour"))
         task.apply(passing_on.behaviour_kept, is_refactor)
     return said

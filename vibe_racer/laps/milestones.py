@@ -85,7 +85,7 @@ def _assignment(
     follow_up = None
     if failure or findings or attempt.stalls:
         follow_up = briefing.prompt(
-            "go_on", title, playbook, handover={}, row=row, failure=failure, findings=findings
+            "go_on", title, playbook, with_handover=False, row=row, failure=failure, findings=findings
         )
     elif is_resumed:
         follow_up = prompt

@@ -96,7 +96,6 @@ def _prompt(context: Context, step: SeatStep, attached: list[Attachment], *, con
         sent_back_by=objector,
         findings=state.review.findings if objector and not has_report else [],
         subjects=handing_over.subjects_to_match(context) if _describes(state, step) else None,
-        handover={} if continued else state.handover.notes,
         has_changed_expectations=bool(state.evidence.expectations),
     )
 

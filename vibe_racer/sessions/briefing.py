@@ -46,7 +46,22 @@ class Briefing:
         """Holds what does not change during a lap, so that the model's cache can serve it."""
         return self._system.render(seat, self.documents(names), shell=shell, attended=attended)
 
-    def prompt(self, template: str, title: str, attached: Iterable[Attachment] = (), **values: Any) -> str:
+    def _handover(self) -> list[Attachment]:
+        """As a document, so that a conversation which has it already is not sent it again."""
+        notes = self._task.state.handover.notes
+        if not notes.keys() - {"operator"}:
+            return []
+        return [Attachment("the handover of earlier sessions", prompts.render("laps/_notes", notes=notes))]
+
+    def prompt(
+        self,
+        template: str,
+        title: str,
+        attached: Iterable[Attachment] = (),
+        *,
+        with_handover: bool = True,
+        **values: Any,
+    ) -> str:
         """A lap's template, with what every lap is told and with `values`."""
         task = self._task
         state = task.state
@@ -58,7 +73,7 @@ class Briefing:
             "number": task.number,
             "task_title": state.title,
             "folder": self.folder,
-            "attached": list(attached),
+            "attached": [*attached, *self._handover()] if with_handover else list(attached),
             "instructions": "",
             "note": state.wishes.note,
             "revising": state.wishes.revising,
@@ -68,7 +83,7 @@ class Briefing:
             "tolerated": state.evidence.tolerated,
             "auto": state.wishes.auto,
             "unread": state.progress.unread,
-            "handover": state.handover.notes,
+            "earlier_notes": state.handover.notes.get("operator", ()),
             "undone": [undone.as_line(item) for item in state.handover.undone],
         }
         return prompts.render(f"laps/{template}", **shared | values)

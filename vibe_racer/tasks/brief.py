@@ -22,7 +22,7 @@ def _bullets(items: Sequence[str], inert: Inert) -> str:
 
 def story(state: State, inert: Inert = escaped) -> str:
     recent = list(state.ledger.history[-_RECENT:])
-    folded = state.ledger.steps - len(recent)
+    folded = max(0, state.ledger.steps - len(recent))
     return _bullets(([f"({plural(folded, 'earlier step')} not shown)"] if folded else []) + recent, inert)
 
 

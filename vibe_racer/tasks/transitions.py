@@ -142,7 +142,7 @@ def revision_done(state: State) -> State:
 def wishes_met(state: State) -> State:
     """The note stays in the handover, or later laps would take what it asked for as a mistake."""
     if note := state.wishes.note:
-        state = passing_on.noted(state, "operator", f"at {state.stage_on_track}", [note])
+        state = passing_on.noted(state, "operator", state.stage_on_track, [note])
     return replace(state, wishes=Wishes(auto=state.wishes.auto))
 
 

@@ -42,11 +42,13 @@ def require_settled(repo: LinkedRepo, branch: str) -> None:
         raise Halt(f"{repo.top} is not on the task's branch. Run there: git switch {branch}")
 
 
-def require_no_secrets(repo: LinkedRepo) -> None:
+def require_no_secrets(repo: LinkedRepo, shown_in: Path | None = None) -> None:
     if not (leaks := scan_staged(repo)):
         return
     files.unstage(repo, {leak.path for leak in leaks})
-    places = "".join(f"\n  {repo.top / leak.path}:{leak.line}: {leak.kind}" for leak in leaks[:20])
+    places = "".join(
+        f"\n  {(shown_in or repo.top) / leak.path}:{leak.line}: {leak.kind}" for leak in leaks[:20]
+    )
     raise SecretFound(
         f"The secret scan blocked the commit. The work is kept, uncommitted.{places}\n"
         f"Remove the secret or, if it is none, put `{secrets.ALLOW_MARKER}` in a comment on that line."
@@ -78,10 +80,11 @@ def commit(repo: LinkedRepo, message: str) -> None:
     _write_commit(repo, ["commit", "--quiet", "--cleanup=whitespace", "--file=-"], message)
 
 
-def make(repo: LinkedRepo, tree: str, parent: str, message: str) -> str:
+def make(repo: LinkedRepo, tree: str, parents: Sequence[str], message: str) -> str:
     """A commit, signed if the user's are, that no branch has yet."""
     sign = ["-S"] if _is_signing(repo) else []
-    return _write_commit(repo, ["commit-tree", *sign, "-p", parent, tree], f"{message.strip()}\n")
+    ancestry = [part for parent in parents for part in ("-p", parent)]
+    return _write_commit(repo, ["commit-tree", *sign, *ancestry, tree], f"{message.strip()}\n")
 
 
 def hooks_folder(checkout: Path, worktree: Path, common_dir: Path) -> Path:

@@ -88,7 +88,7 @@ class Draft:
         commit = self._parent
         if message:
             wait_for_gc(repo)
-            commit = commits.make(repo, files.staged_tree(self.staged), self._parent, message)
+            commit = commits.make(repo, files.staged_tree(self.staged), [self._parent], message)
         lock = _take_index_lock(repo)
         try:
             shutil.copy2(self._index, lock)

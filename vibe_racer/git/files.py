@@ -122,6 +122,12 @@ def reset_to(repo: LinkedRepo, commit: str) -> None:
     repo.run("reset", "--quiet", "--hard", "--no-recurse-submodules", commit)
 
 
+def stage_tree(repo: LinkedRepo, commit: str, tree: str) -> None:
+    """In the same kind of checkout: be at `commit`, with `tree` staged. No file is written."""
+    repo.run("update-ref", "--no-deref", "HEAD", commit)
+    repo.run("read-tree", "--reset", tree)
+
+
 def uncommitted_patch(repo: Repo) -> bytes:
     return repo.raw("diff", "--binary", "--ignore-submodules", *PLAIN_DIFF, "HEAD")
 

@@ -107,5 +107,9 @@ def fetch(checkout: Repo) -> None:
     checkout.run("fetch", "--quiet", seconds=_FETCH_SECONDS)
 
 
+def keep_branch(checkout: Repo, branch: str, ref: str) -> None:
+    checkout.run("update-ref", ref, f"refs/heads/{branch}")
+
+
 def delete_branch(checkout: Repo, branch: str) -> None:
     checkout.run("branch", "-D", branch)

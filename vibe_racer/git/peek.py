@@ -119,6 +119,10 @@ def commit_of(folder: Path, revision: str) -> str | None:
     return ask(folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
 
 
+def has_object(folder: Path, name: str) -> bool:
+    return ask(folder, "cat-file", "-e", "--end-of-options", name) is not None
+
+
 def merge_base(folder: Path, commit: str, *others: str) -> str | None:
     """The newest commit that `commit` shares with any of the others."""
     return ask(folder, "merge-base", "--end-of-options", commit, *others)

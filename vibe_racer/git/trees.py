@@ -63,8 +63,19 @@ def code_in_worktree(repo: LinkedRepo, plans_dir: str) -> str:
         return take()
 
 
+def tracked_code(repo: LinkedRepo, plans_dir: str) -> str:
+    """The same, without any file that is new."""
+    with _draft_index(repo, None) as draft:
+        draft.run("add", "--update")
+        return _write_without_task_folders(draft, plans_dir)
+
+
+def tree_of(repo: Repo, revision: str) -> str:
+    return repo.run("rev-parse", f"{revision}^{{tree}}")
+
+
 def everything_in_worktree(repo: LinkedRepo) -> str:
-    """The same, with the tasks' folders."""
+    """With new files, and with the tasks' folders."""
     with _draft_index(repo, None) as draft:
         draft.run("add", "--all")
         return draft.run("write-tree")
@@ -115,14 +126,6 @@ def with_files(repo: LinkedRepo, tree: str, files: Mapping[str, bytes | None], m
             blob = repo.run("hash-object", "-w", "--stdin", stdin=content)
             wanted.append(Change(path, modes.get(path, PLAIN_FILE), blob))
     return _with_changes(repo, tree, wanted)
-
-
-def merged(checkout: Repo, ours: str, theirs: str) -> tuple[str, set[str]]:
-    """The tree of a merge of two commits, and the paths that conflict in it. It needs git 2.38."""
-    options = ("--write-tree", "--name-only", "--no-messages", "-z")
-    answer = checkout.raw("merge-tree", *options, ours, theirs, or_code=1)
-    tree, *conflicts = os.fsdecode(answer).split("\0")
-    return tree, set(conflicts) - {""}
 
 
 def as_commit(repo: Repo, tree: str, parents: list[str], subject: str) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 
 from vibe_racer.circuits.steps import OPERATOR, PitStop, Step
 from vibe_racer.errors import Problem
-from vibe_racer.git import commits, history, peek, trees
+from vibe_racer.git import commits, history, merging, peek, trees
 from vibe_racer.git import files as git_files
 from vibe_racer.git.repo import Repo
 from vibe_racer.laps import writing
@@ -34,10 +34,14 @@ def _passed(task: Task) -> list[Step]:
     return task.circuit.track[: names.index(stage)] if stage in names else task.circuit.track
 
 
-def _check(task: Task, stage: str) -> None:
+def earlier_stops(task: Task) -> list[str]:
     stops = [step for step in _passed(task) if isinstance(step, PitStop)]
     # A trivial task skipped some. Without a worktree, that shows only once it has been rebuilt.
-    names = [stop.name for stop in stops if task.place == "branch" or task.has(stop.file)]
+    return [stop.name for stop in stops if task.place == "branch" or task.has(stop.file)]
+
+
+def _check(task: Task, stage: str) -> None:
+    names = earlier_stops(task)
     if stage not in names:
         raise Problem(
             f"Task {task.number} cannot go back to '{stage}'.{suggestion(stage, names)} "
@@ -76,9 +80,10 @@ def _without_own_changes(worktree: Worktree, since: str) -> tuple[str, list[str]
         if peek.is_ancestor(checkout.top, target, other):
             target = other
         elif not peek.is_ancestor(checkout.top, other, target):
-            tree, clashing = trees.merged(checkout, target, other)
-            target = trees.as_commit(repo, tree, [target, other], "The task without its later work")
-            conflicts |= clashing
+            merging.require_possible()
+            merge = merging.merge(checkout, target, other)
+            target = trees.as_commit(repo, merge.tree, [target, other], "The task without its later work")
+            conflicts.update(merge.conflicts)
     code = worktree.code()
     own = history.paths_changed_by(repo, history.commits_between(repo, [since, *others], "HEAD"))
     own |= set(trees.changed_paths(repo, worktree.code_of("HEAD"), code))

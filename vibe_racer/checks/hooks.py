@@ -2,8 +2,9 @@
 
 import os
 import shlex
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from vibe_racer.errors import Halt
@@ -14,6 +15,7 @@ from vibe_racer.sandbox.commands import Command, Ran
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.tasks.work_records import HookPassed
 from vibe_racer.workspace import leftovers, nested
+from vibe_racer.workspace.base import Workspace
 from vibe_racer.workspace.setup import Installer
 from vibe_racer.workspace.worktree import Worktree
 
@@ -21,6 +23,7 @@ HINT = (
     "Hooks run in the sandbox. "
     "To run one outside it, add its name, such as `pre-commit`, to `sandbox.unconfined`."
 )
+_ON_MESSAGES = {"prepare-commit-msg": ["message"], "commit-msg": []}
 
 
 @dataclass(frozen=True)
@@ -40,27 +43,35 @@ class Hooks:
     def _exists(self, name: str) -> bool:
         return os.access(self._folder / name, os.X_OK)
 
+    def _failure_in(self, workspace: Workspace, name: str, *arguments: str) -> Ran | None:
+        if not self._exists(name):
+            return None
+        commands = self.installer.commands
+        self.log.announce("info", f"Running the {name} hook")
+        hook = self._folder / name
+        if hook.is_relative_to(self.worktree.path):
+            hook = workspace.path / hook.relative_to(self.worktree.path)
+        line = f"cd {shlex.quote(str(workspace.path))} && GIT_EDITOR=: {shlex.join([str(hook), *arguments])}"
+        (ran,) = commands.run(workspace, [Command(line, commands.is_confined(name))])
+        return ran if ran.code else None
+
     def _failure_of(self, name: str, *arguments: str) -> Ran | None:
         """Run a hook in the worktree. What it rewrites is kept, and a file that it adds is not committed."""
         if not self._exists(name):
             return None
         worktree = self.worktree
-        commands = self.installer.commands
         self.installer.prepare_worktree(worktree)
-        self.log.announce("info", f"Running the {name} hook")
-        call = shlex.join([str(self._folder / name), *arguments])
-        line = f"cd {shlex.quote(str(worktree.path))} && GIT_EDITOR=: {call}"
         repositories = nested.survey(worktree)
         untracked = set(git_files.untracked(worktree.repo))
         try:
-            (ran,) = commands.run(worktree, [Command(line, commands.is_confined(name))])
+            failure = self._failure_in(worktree, name, *arguments)
         finally:
             nested.disarm(worktree, repositories)
             leftovers.sort_out(worktree, self.log)
         new = set(git_files.untracked(worktree.repo)) - untracked
         added = [path for path in sorted(new) if not path.startswith(f"{worktree.task.plan_dir}/")]
         leftovers.leave_out(worktree, dict.fromkeys(added, f"it appeared during the {name} hook"), self.log)
-        return ran if ran.code else None
+        return failure
 
     def pre_commit(self) -> CheckResult | None:
         """Its failure, if it fails. It does not run again on a tree that it has passed."""
@@ -85,22 +96,38 @@ class Hooks:
         records.save(HookPassed(worktree.code()))
         return None
 
-    def checked_message(self, message: str) -> str:
-        """The commit message as the hooks leave it."""
-        hooks = {"prepare-commit-msg": ["message"], "commit-msg": []}
-        if not any(map(self._exists, hooks)):
+    def _message_after(
+        self, message: str, scratch: Path, failure_of: Callable[..., Ran | None], remedy: str
+    ) -> str:
+        if not any(map(self._exists, _ON_MESSAGES)):
             return message
-        draft = self.worktree.scratch / f"COMMIT_EDITMSG-{os.urandom(4).hex()}"
+        draft = scratch / f"COMMIT_EDITMSG-{os.urandom(4).hex()}"
         draft.write_text(message)
-        for name, arguments in hooks.items():
-            if failure := self._failure_of(name, str(draft), *arguments):
+        for name, arguments in _ON_MESSAGES.items():
+            if failure := failure_of(name, str(draft), *arguments):
                 raise Halt(
                     f"The {name} hook refused the commit. The work is kept.\n{failure.output}\n"
-                    f"Set `commit_subject` in .vibe-racer.yml to a form that it accepts. {HINT}"
+                    f"{remedy} {HINT}"
                 )
         if draft.is_symlink() or not draft.is_file():  # a link could lead to any file of the user's
             return message
         return draft.read_text(errors="replace")
+
+    def checked_message(self, message: str) -> str:
+        """The commit message as the hooks leave it."""
+        remedy = "Set `commit_subject` in .vibe-racer.yml to a form that it accepts."
+        return self._message_after(message, self.worktree.scratch, self._failure_of, remedy)
+
+    @property
+    def can_refuse(self) -> bool:
+        return any(map(self._exists, ["pre-commit", *_ON_MESSAGES]))
+
+    def judge_commit(self, checkout: Workspace, message: str) -> str:
+        """Of what is staged in a clean checkout. That code is proven, so what a hook rewrites is dropped."""
+        if failure := self._failure_in(checkout, "pre-commit"):
+            raise Halt(f"The pre-commit hook refused the commit.\n{failure.output}\n{HINT}")
+        remedy = "Give a message that it accepts, with `--message`."
+        return self._message_after(message, checkout.scratch, partial(self._failure_in, checkout), remedy)
 
     def post_commit(self) -> None:
         if failure := self._failure_of("post-commit"):

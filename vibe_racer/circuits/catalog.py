@@ -100,7 +100,7 @@ def laps_and_seats(root: Path, *more: Circuit) -> set[str]:
     for name in available(root):
         with suppress(Problem):  # `circuits` reports a broken file
             circuits.append(named(root, name))
-    names = {"pick", "fasten", "release_manager"}
+    names = {"pick", "fasten", "sync", "release_manager"}
     for step in (step for circuit in circuits for step in circuit.steps):
         if isinstance(step, SessionStep):
             names |= {step.lap_name, step.seat or step.lap_name}

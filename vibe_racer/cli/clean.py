@@ -10,11 +10,11 @@ from vibe_racer.tasks.task import Task
 
 @click.command()
 def command() -> int:
-    """Remove the worktrees and branches of merged tasks. It never removes work that the base lacks.
+    """Remove the worktrees and branches of landed or merged tasks. It never removes work that the base lacks.
 
     \b
     Example:
-      git merge vibe-racer/0003_add-search && vibe-racer clean
+      vibe-racer land 3 && vibe-racer clean
     """
     project = common.project()
     refused = False

@@ -1,11 +1,13 @@
 """What several commands share."""
 
+import sys
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from vibe_racer import files
 from vibe_racer.cli import output
 from vibe_racer.errors import Problem
 from vibe_racer.flows.server import address
@@ -49,6 +51,13 @@ def task(number: int) -> Task:
     return found
 
 
+def text_from(source: str) -> str:
+    """A file's text or, for `-`, what is piped in."""
+    if source != "-":
+        return files.read_text(Path(source)).removeprefix("\ufeff")
+    return files.decode(sys.stdin.buffer.read(files.MAX_BYTES + 1), "standard input").removeprefix("\ufeff")
+
+
 def seams() -> "Seams":
     """For an operation whose activity is printed as it happens. Its imports are slow."""
     from vibe_racer.cli import stream
@@ -73,10 +82,17 @@ def report(subject: Task | Broken, rest: TaskStatus, problem: str | None = None)
     """Where a task stands, the file to open and the next command."""
     title = f"{subject.state.title} ({subject.state.stage})" if isinstance(subject, Task) else subject.name
     output.say(f"Task {subject.number}: {title}", COLOURS.get(rest.kind, "yellow"), bold=True)
-    lines = [problem or rest.reason, *(f"  {note}" for note in rest.notes)]
+    lines = [problem or rest.reason]
+    if rest.verdict:
+        lines.append(f"  {rest.verdict}")
+    lines += [f"  {note}" for note in rest.notes]
+    lines += [f"Read: {output.near(path)}" for path in rest.to_read if path != rest.file]
     if rest.file:
         lines.append(f"Open: {output.near(rest.file)}")
-    if rest.command:
+    if len(rest.choices) > 1:
+        first, *others = (f"{choice.command}  ({choice.effect})" for choice in rest.choices)
+        lines += [f"Next: {first}", *(f"Or:   {other}" for other in others)]
+    elif rest.command:
         lines.append(f"Next: {rest.command}")
     if url := run_link(subject):
         lines.append(f"Run:  {url}")

@@ -20,6 +20,8 @@ COMMANDS = {
     "revise": "Steer a lap, send a document back, or reopen finished work.",
     "stop": "End a task's session, keeping its work.",
     "diff": "Show a task's code changes.",
+    "sync": "Merge a task's base into it.",
+    "land": "Add a finished task to its base, as one commit.",
     "rewind": "Go back to an earlier pit stop.",
     "drop": "Abandon a task, keeping its branch.",
     "radio": "Talk to Claude about a waiting task.",

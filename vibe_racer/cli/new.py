@@ -1,9 +1,7 @@
-import sys
 from pathlib import Path
 
 import click
 
-from vibe_racer import files
 from vibe_racer.circuits.steps import OBJECTIVE
 from vibe_racer.cli import common, output
 from vibe_racer.documents import objective
@@ -19,12 +17,6 @@ attach_option = click.option(
     type=click.Path(path_type=Path, readable=False),
     help="An image or a file for the laps to read. It can be given several times.",
 )
-
-
-def _read(source: str) -> str:
-    if source != "-":
-        return files.read_text(Path(source)).removeprefix("\ufeff")
-    return files.decode(sys.stdin.buffer.read(files.MAX_BYTES + 1), "standard input").removeprefix("\ufeff")
 
 
 @click.command()
@@ -68,7 +60,7 @@ def command(
     if description is not None and desc_file:
         raise click.UsageError("Give either --desc or --desc-file.")
     project = common.project()
-    if desc_file and not (description := _read(desc_file)).strip():
+    if desc_file and not (description := common.text_from(desc_file)).strip():
         raise Problem(f"The objective in {desc_file} is empty.")
     awaited = discovery.one_task(project, after).name if after is not None else None
     choice = create.circuit_named(project, circuit)

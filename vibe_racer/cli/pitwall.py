@@ -94,13 +94,20 @@ def _print(rows: list[Row], *, everything: bool) -> None:
 @click.command()
 @click.option("--all", "everything", is_flag=True, help="List landed and dropped tasks too.")
 @click.option("--json", "as_json", is_flag=True, help="Print every task as JSON.")
-def command(everything: bool, as_json: bool) -> None:
+@click.option("--web", is_flag=True, help="Open the pit wall of all projects in your browser.")
+@click.option("--no-browser", is_flag=True, help="With --web, only print the link.")
+def command(everything: bool, as_json: bool, web: bool, no_browser: bool) -> None:
     """Show what needs you, what is ready to land, and what is running or waiting.
 
     \b
     Example:
       vibe-racer pitwall --all
     """
+    if web or no_browser:
+        from vibe_racer.cli.pitwall_web import open_page
+
+        open_page(browser=not no_browser)
+        return
     rows = overview.board(common.project())
     tasks = [row.task for row in rows if isinstance(row.task, Task)]
     for warning in link.stale_copy_warnings(tasks) + link.copy_warnings(tasks):

@@ -8,6 +8,7 @@ from vibe_racer.documents.scan import scan
 from vibe_racer.documents.table import read_table
 from vibe_racer.engine.commit import Committer
 from vibe_racer.errors import Problem
+from vibe_racer.laps import excerpts
 from vibe_racer.laps.outcomes import Advance, Fail, Outcome, Pause, SendBack
 from vibe_racer.tasks import stops, transitions
 from vibe_racer.tasks.task import Documents, Task
@@ -49,7 +50,7 @@ def _advance(task: Task, outcome: Advance) -> Ending:
 
 
 def _pause(task: Task, outcome: Pause) -> Ending:
-    notice = outcome.notice
+    notice = excerpts.shortened(task, outcome.notice)
     resume_at = outcome.resume_at or task.state.stage
     documents = dict(outcome.documents)
     if PLAYBOOK not in documents:
@@ -77,8 +78,9 @@ def _send_back(task: Task, outcome: SendBack, pass_limit: int) -> Ending:
         task.apply(transitions.sent_back_by, outcome.by)
     if outcome.otherwise and (passes_used >= pass_limit or not outcome.may_repeat):
         return _pause(task, outcome.otherwise)
-    if attempt is None:
-        task.apply(transitions.next_pass if outcome.is_counted else transitions.restarted, outcome.to)
+    if attempt:
+        return outcome.documents, outcome.commit
+    task.apply(transitions.next_pass if outcome.is_counted else transitions.restarted, outcome.to)
     return with_open_stop(task, outcome.documents), outcome.commit
 
 

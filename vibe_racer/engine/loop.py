@@ -14,6 +14,8 @@ from vibe_racer.circuits import catalog, steps
 from vibe_racer.documents import edits
 from vibe_racer.engine.apply import apply
 from vibe_racer.engine.commit import Committer
+from vibe_racer.engine.delivery import Courier
+from vibe_racer.engine.errands import Errands
 from vibe_racer.errors import Halt, Problem, Stopped
 from vibe_racer.git import commits, worktrees
 from vibe_racer.laps import (
@@ -101,6 +103,7 @@ class Engine:
             commit_edits=self.committer.commit_edits,
             commit_code=self.committer.commit_code,
         )
+        self.courier = Courier(worktree, checkout, hooks)
         self._stop = stop
         self._checkout = checkout
 
@@ -163,31 +166,52 @@ class Engine:
     def advance(self, while_at: str | None = None) -> None:
         """Take step after step, until the task ends, fails, has to wait, or leaves the stage `while_at`."""
         task = self.task
+        errands = Errands(self.context, self.committer, self.courier, last_stage=task.state.stage)
         try:
-            while not task.is_over and task.state.stage != "error" and while_at in (None, task.state.stage):
+            while while_at in (None, task.state.stage):
                 if self._stop.is_set():
                     raise Stopped
                 self.committer.mend()
-                if (outcome := self._next_outcome()) is None:
+                if (outcome := self._next_outcome(errands)) is None:
+                    errands.rest()
                     return
                 self.apply(outcome)
         finally:
             self.committer.mend()
             if not self._stop.is_set():  # whoever stops a run is waiting for it, and the next one tidies up
-                self._checkout.remove()
+                self.tidy_up()
 
-    def _next_outcome(self) -> Outcome | None:
-        step = self.task.step
+    def tidy_up(self) -> None:
+        self._checkout.remove()
+
+    def _next_outcome(self, errands: Errands) -> Outcome | None:
+        task = self.task
+        if outcome := self._as_outcome(errands.next_outcome):
+            return outcome
+        if task.is_over or task.state.stage == "error":
+            return None
+        step = task.step
         if step is None or isinstance(step, steps.PitStop):
             return pit_stop.leave(self.context)
+        return self._as_outcome(lambda: self._run(step))
+
+    def _run(self, step: steps.Step) -> Outcome:
+        if isinstance(step, steps.SessionStep):
+            afterthoughts.pass_on_changed_answers(self.context, step)
+        going_back = afterthoughts.send_back_for_new_milestones(self.context, step)
+        return going_back or RUNNERS[type(step)](self.context, step)
+
+    def _as_outcome(self, work: Callable[[], Outcome | None]) -> Outcome | None:
+        """What goes wrong at a step is that step's pause or failure."""
         try:
-            going_back = afterthoughts.send_back_for_new_milestones(self.context, step)
-            return going_back or RUNNERS[type(step)](self.context, step)
-        except NeedsOperator as need:
-            return Pause(need.kind, need.notice)
+            return work()
         except (Halt, Stopped):
             raise
         except OSError as error:  # such as a full disk, which is no fault of the lap's
             raise Halt(bugs.describe(error)) from error
         except Exception as error:
+            if self.task.step is None:
+                raise
+            if isinstance(error, NeedsOperator):
+                return Pause(error.kind, error.notice)
             return Fail(bugs.describe(error))

@@ -6,7 +6,7 @@ from vibe_racer.circuits.steps import PLAYBOOK, CleanupStep, PitStop, QaStep
 from vibe_racer.git import files as git_files
 from vibe_racer.git import history
 from vibe_racer.guard.policy import Rights
-from vibe_racer.laps import handing_over, idle_steps, repair, writing
+from vibe_racer.laps import gate, handing_over, idle_steps, repair, writing
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Fail, Outcome, Pause, SendBack
 from vibe_racer.sessions.assignment import Assignment
@@ -108,9 +108,8 @@ def _write_checklist(context: Context, step: CleanupStep) -> Outcome:
     task = context.task
     briefing = context.briefing
     (file,) = step.outputs
-    tree = context.verifier.snapshot()
-    scope = context.worktree.scope(tree)
-    context.prover.prove(scope, context.verifier.check(tree))  # the last proof may be of an earlier tree
+    gate.preview(context)  # the last proof may be of an earlier tree, and the task can land at this list
+    scope = context.worktree.scope(task.state.review.judged_tree)
     specifications, recent = _reading(task, step)
     given = context.sessions.as_they_are([*specifications, *recent])
     prompt = briefing.prompt(

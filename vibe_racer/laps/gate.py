@@ -2,7 +2,7 @@
 
 from vibe_racer.checks.report import Report
 from vibe_racer.circuits import verdicts
-from vibe_racer.circuits.steps import Gate
+from vibe_racer.circuits.steps import GATE, Gate
 from vibe_racer.documents.pause import Notice
 from vibe_racer.errors import Halt
 from vibe_racer.evidence.results import Proof
@@ -10,7 +10,7 @@ from vibe_racer.git.scope import Scope
 from vibe_racer.laps import repair
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, Pause, SendBack
-from vibe_racer.tasks import stops, transitions
+from vibe_racer.tasks import stops, transitions, undone
 from vibe_racer.text import escaped, plural
 from vibe_racer.workspace import leftovers
 
@@ -60,7 +60,8 @@ def _verdict(context: Context, scope: Scope, report: Report, proof: Proof) -> st
         caveats.append(_NO_CHECKS)
     elif not proof.is_proven:
         why_unproven = "no test fails without the change"
-    return verdicts.wording(context.task.state.review.results, why_unproven, caveats)
+    state = context.task.state
+    return undone.qualified(state, verdicts.wording(state.review.results, why_unproven, caveats))
 
 
 def _finish(context: Context, scope: Scope, verdict: str) -> Outcome:
@@ -70,9 +71,30 @@ def _finish(context: Context, scope: Scope, verdict: str) -> Outcome:
             f"{task.worktree} holds work that could not be committed, such as {uncommitted[0]}. "
             "Mend what the pre-commit hook says of it; the task's end waits for that."
         )
-    task.apply(transitions.judged, verdict)
+    task.apply(transitions.judged, verdict, scope.tip)
     task.note(f"{verdict}, with {plural(len(scope.paths), 'file')} changed")
     return Advance("complete")
+
+
+def preview(context: Context) -> None:
+    """The verdict that the gate would give now, for a task that can land before it gets there."""
+    task = context.task
+    tree = context.verifier.snapshot()
+    report = context.verifier.check(tree)
+    scope = context.worktree.scope(tree)
+    proof = context.prover.prove(scope, report)
+    verdict = _verdict(context, scope, report, proof)
+    if report.blocking:
+        verdict = "not merge-ready: the checks fail"
+    elif silent := verdicts.silent_decider(task.circuit, task.state.review.results):
+        verdict = f"not merge-ready: {silent.label} gave no verdict"
+    elif task.state.evidence.expectations:
+        verdict = "not merge-ready: it changes the base's expectations, which you have yet to accept"
+    elif left := undone.still_open(task.state):
+        verdict = f"not merge-ready: {plural(len(left), 'thing')} left undone"
+    elif stops.unbuilt_milestones(task, GATE):
+        verdict = "not merge-ready: a milestone is not built"
+    task.apply(transitions.judged, verdict, tree)
 
 
 def run(context: Context, step: Gate) -> Outcome:
@@ -83,7 +105,9 @@ def run(context: Context, step: Gate) -> Outcome:
     if report.results and not report.blocking:
         report = context.verifier.check(tree)
     failures = [comparison.headline for comparison in report.blocking]
-    is_taken_as_it_is = task.state.review.ruling == "as_it_is"
+    review = task.state.review
+    is_still_accepted = review.was_accepted and (not failures or tree == review.judged_tree)
+    is_taken_as_it_is = review.ruling == "as_it_is" or is_still_accepted
     if failures and not is_taken_as_it_is:
         task.apply(transitions.with_findings, failures)
         return _refuse(context, step, repair.not_merge_ready(context, "the checks fail", failures, step.name))
@@ -96,6 +120,8 @@ def run(context: Context, step: Gate) -> Outcome:
     else:
         if silent := verdicts.silent_decider(task.circuit, task.state.review.results):
             return repair.not_merge_ready(context, f"{silent.label} gave no verdict", [], silent.name)
+        if refusal := repair.refuse_undone_work(context, step):
+            return _refuse(context, step, refusal)
         proof = repair.prove_work(context, step, scope, report)
         if isinstance(proof, SendBack):
             return proof

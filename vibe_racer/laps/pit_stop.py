@@ -39,7 +39,8 @@ def _pass_the_stop(context: Context, stop: Stop, step: PitStop) -> Outcome:
     if stop.ticked:
         task.note(f"{stop.file}: approved by the operator")
     else:
-        task.note(f"{stop.file}: accepted automatically (--auto)")
+        why = "it answers a pull request" if step.expects == "review" else "--auto"
+        task.note(f"{stop.file}: accepted automatically ({why})")
         documents[stop.file] = stop.document.with_ticks(stop.markers[-1:], True)
     task.apply(transitions.stop_passed, stop.file, by_a_person=stop.ticked)
     if step.expects == "review":

@@ -2,16 +2,16 @@
 
 from dataclasses import replace
 
-from vibe_racer import secrets
+from vibe_racer.documents.masking import masked_patch
 from vibe_racer.errors import Problem
 from vibe_racer.git import patches, peek, worktrees
 from vibe_racer.git.patches import FileDiff as FileDiff
-from vibe_racer.git.repo import Repo
+from vibe_racer.git.repo import Repo, literal
 from vibe_racer.tasks.task import Task
 from vibe_racer.workspace.worktree import Worktree
 
 
-def _ends(task: Task) -> list[str]:
+def ends(task: Task) -> list[str]:
     """The code before the task, and with it."""
     project = task.project
     start = task.state.base.commit
@@ -24,14 +24,17 @@ def _ends(task: Task) -> list[str]:
     return [start, tip]
 
 
-def _what(task: Task) -> list[str]:
-    return [*_ends(task), "--", ".", f":(exclude,glob){peek.task_folders(task.project.plans_in_repo)}/**"]
+def _what(task: Task, only: str | None = None) -> list[str]:
+    folders = f":(exclude,glob){peek.task_folders(task.project.plans_in_repo)}/**"
+    return [*ends(task), "--", literal(only) if only else ".", folders]
 
 
-def by_file(task: Task, bytes_each: int = 400_000, bytes_in_all: int = 2_000_000) -> list[FileDiff]:
-    """Every changed file. Patches past the limits are cut, and secrets in them are masked."""
-    files = patches.by_file(Repo(task.project.top), _what(task), bytes_each, bytes_in_all)
-    return [replace(file, patch=secrets.mask(file.patch)) for file in files]
+def by_file(
+    task: Task, bytes_each: int = 400_000, bytes_in_all: int = 2_000_000, only: str | None = None
+) -> list[FileDiff]:
+    """Every changed file, or `only` that one. Patches are cut at the limits, and their secrets masked."""
+    files = patches.by_file(Repo(task.project.top), _what(task, only), bytes_each, bytes_in_all)
+    return [replace(file, patch=masked_patch(file.patch)) for file in files]
 
 
 def page(task: Task, options: list[str]) -> int:

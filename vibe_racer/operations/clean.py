@@ -7,7 +7,7 @@ from vibe_racer.errors import Problem
 from vibe_racer.git import files as git_files
 from vibe_racer.git import history, peek
 from vibe_racer.git.repo import Repo
-from vibe_racer.tasks import lock, state_file, status
+from vibe_racer.tasks import inbox, landings, lock, state_file, status
 from vibe_racer.tasks.task import Task
 from vibe_racer.workspace import lifecycle, removal
 from vibe_racer.workspace.base import open_repo
@@ -27,20 +27,34 @@ def _is_merged(task: Task) -> bool:
     if any(history.is_merged(Repo(project.top), task.branch, commit) for commit in bases):
         return True
     states = peek.read_blobs(project.top, [f"{commit}:{task.plan_dir}/{state_file.FILE}" for commit in bases])
-    if any(states) and status.is_built(task.state):
+    if any(states) and not landings.last(task) and status.is_built(task.state):
         raise Problem(f"{task.branch} has commits that {base} lacks. Merge it again.")
     return False
 
 
+def _has_landed(task: Task) -> bool:
+    """A race that landed at its checklist is kept until that is ticked."""
+    if task.state.stage != "done" or not landings.last(task):
+        return False
+    if not landings.of_all_work(task):
+        raise Problem(f"it has had more code since it landed. Land that too: vibe-racer land {task.number}")
+    return True
+
+
 def clean(found: Task) -> Cleaned | None:
     """None for a task that is not merged yet, or has more to come. Raises at any other obstacle."""
-    if not _is_merged(found) or found.state.stage == "need_operator":
+    has_landed = _has_landed(found)
+    if not (has_landed or _is_merged(found)) or found.state.stage == "need_operator":
         return None
     if found.held_in:
         raise Problem(f"its branch is checked out in {found.held_in}.")
     with lock.hold(found):
-        if found.worktree.exists():
+        if inbox.waiting(found) or found.state.delivery.landing:
+            raise Problem("a note or a landing is waiting for it. Drive it first.")
+        if found.worktree.exists() or (has_landed and not found.archive.exists()):
             task = lifecycle.ensure(found)
             if changes := "\n".join(git_files.status(open_repo(task, task.worktree))):
                 raise Problem(f"{task.worktree} has changes that are not committed:\n{changes[:1000]}")
+        if has_landed:
+            removal.archive(found)
         return Cleaned(removal.remove_with_branch(found))

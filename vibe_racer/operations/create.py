@@ -16,6 +16,7 @@ from vibe_racer.operations import attach
 from vibe_racer.tasks import attachments, discovery, kept_settings, link, state_file
 from vibe_racer.tasks.names import slug
 from vibe_racer.tasks.project import Project
+from vibe_racer.tasks.records import KnownProject
 from vibe_racer.tasks.state import Base, CircuitChoice, Identity, Position, State, Wishes
 from vibe_racer.tasks.task import Task
 from vibe_racer.text import one_line, plural
@@ -96,7 +97,8 @@ def create(
     branch = state.base.branch or project.base_branch
     start = state.base.commit or lifecycle.start_point(project, branch)
     state = replace(state, base=Base(branch, start, state.base.after))
-    project.remember()
+    if not project.records.has(KnownProject):  # the page's PATH must not replace the user's
+        project.remember()
     with FileLock(project.private / "numbering.lock"):
         task = Task(project, f"{discovery.next_number(project, start):04d}_{slug(state.title)}", state)
         if task.worktree.exists():

@@ -5,6 +5,7 @@ from pathlib import Path
 from vibe_racer.errors import Problem
 from vibe_racer.git import commits
 from vibe_racer.laps.outcomes import Advance
+from vibe_racer.operations import overview
 from vibe_racer.operations.holding import Seams, held
 from vibe_racer.tasks import lock, transitions
 from vibe_racer.tasks.records import StopRequest
@@ -14,16 +15,16 @@ from vibe_racer.workspace import leftovers, lifecycle, removal
 _PATIENCE_SECONDS = 15
 
 
-def _refuse_if_done(task: Task) -> None:
-    if task.state.stage == "done":
+def _refuse_if_merged(task: Task) -> None:
+    if task.state.stage == "done" and overview.row(task).has_landed:
         raise Problem(
-            f"Task {task.number} is done. Once it is merged, `vibe-racer clean` removes its worktree."
+            f"Task {task.number} is done, and merged. `vibe-racer clean` removes what is left of it."
         )
 
 
 def drop(found: Task, seams: Seams) -> Path | None:
     """Returns where files were put by, if any were. A drop that was cut short can be run again."""
-    _refuse_if_done(found)
+    _refuse_if_merged(found)
     lifecycle.require_free(found)
     if found.state.stage == "dropped" and found.place != "worktree":
         with lock.hold(found):
@@ -34,7 +35,7 @@ def drop(found: Task, seams: Seams) -> Path | None:
         task = engine.task
         worktree = engine.worktree
         task.finish_transaction()
-        _refuse_if_done(task)
+        _refuse_if_merged(task)
         commits.require_settled(worktree.repo, task.branch)
         engine.recover(
             after_crash=hold.after_crash, makes_commit=False
@@ -45,5 +46,6 @@ def drop(found: Task, seams: Seams) -> Path | None:
         if task.state.stage != "dropped":
             task.note(f"dropped by the operator at {task.state.stage}")
             task.apply(transitions.judged, None)
+            task.apply(transitions.delivery_over)
         engine.apply(Advance("dropped", to="dropped"))
         return removal.remove(task)

@@ -1,18 +1,18 @@
-"""Sending a document, or the work, back to the lap that made it."""
+"""A note from the operator, at any time: it steers a lap, sends a document back, or reopens finished work."""
 
-from vibe_racer.circuits import verdicts
-from vibe_racer.circuits.steps import GATE, DocumentsStep, MilestonesStep, PitStop, Step
-from vibe_racer.documents import markers
-from vibe_racer.documents.scan import box_in
+from contextlib import suppress
+
+from vibe_racer.circuits.steps import PitStop
+from vibe_racer.engine import revision
 from vibe_racer.engine.loop import Engine
 from vibe_racer.errors import Problem
-from vibe_racer.laps.outcomes import Advance
 from vibe_racer.operations.holding import Seams, holding
-from vibe_racer.tasks import transitions
+from vibe_racer.tasks import inbox, lock, revising, transitions
 from vibe_racer.tasks.task import Task
-from vibe_racer.tasks.work_records import OperatorLines
+from vibe_racer.workspace import lifecycle
 
 _FIX_THE_FINDINGS = "Fix what the QA report found."
+_MAX_FEEDBACK = 200_000
 
 
 def needs_feedback(task: Task) -> bool:
@@ -20,63 +20,50 @@ def needs_feedback(task: Task) -> bool:
     return not (isinstance(task.step, PitStop) and task.step.expects == "review")
 
 
-def _author_at_pause(task: Task) -> Step | None:
-    circuit = task.circuit
-    stage = task.state.stage_on_track
-    if stage == GATE.name and verdicts.can_build(circuit, GATE):
-        return circuit.step(verdicts.rework_stage(circuit, GATE))
-    passed = circuit.track[: circuit.names.index(stage) + 1]
-    return next((step for step in reversed(passed) if step.files or isinstance(step, MilestonesStep)), None)
+def obstacle(task: Task) -> str | None:
+    if task.state.stage == "dropped" or (
+        task.state.stage == "done" and task.place in ("archive", "checkout")
+    ):
+        ending = "dropped" if task.state.stage == "dropped" else "merged and cleaned"
+        return f'Task {task.number} was {ending}. Start a new one: vibe-racer new "TITLE"'
+    if task.state.stage == "done" and revising.author(task) is None:
+        return f"The circuit of task {task.number} has no lap to send anything back to."
+    return None
 
 
-def _author_at_stop(task: Task, stop: PitStop) -> Step | None:
-    circuit = task.circuit
-    if stop.expects == "review" and verdicts.can_build(circuit, stop):
-        return circuit.step(verdicts.rework_stage(circuit, stop))
-    skippers = [step for step in circuit.of_kind(DocumentsStep) if step.shortcut == stop.name]
-    if skippers and task.state.progress.trivial:
-        return skippers[0]
-    return next((step for step in reversed(circuit.earlier(stop.name)) if stop.file in step.files), None)
+def _post(task: Task, feedback: str, *, code: bool) -> None:
+    if reason := obstacle(task):
+        raise Problem(reason)
+    if len(feedback) > _MAX_FEEDBACK:
+        raise Problem(f"The feedback has {len(feedback):,} characters, and the limit is {_MAX_FEEDBACK:,}.")
+    if not feedback.strip() and needs_feedback(task):
+        raise Problem("Say what should change.")
+    lifecycle.require_free(task)
+    inbox.post(task, feedback.strip() or _FIX_THE_FINDINGS, is_about_code=code)
 
 
-def _author(task: Task) -> Step:
-    """The lap that answers for what the operator is looking at."""
-    author = None
-    if task.state.position.pause_kind in ("approval", "verdict", "expectations"):
-        author = _author_at_pause(task)
-    elif isinstance(task.step, PitStop):
-        author = _author_at_stop(task, task.step)
-    if author is None:
-        raise Problem(
-            f"Task {task.number} is at {task.state.stage}, where there is no lap's document to send back."
-        )
-    return author
+def _take(engine: Engine, *, unattended: bool) -> None:
+    engine.task.apply(transitions.attended, not unattended)
+    if not revision.take_notes(engine.context, engine.committer):
+        engine.task.save()
 
 
-def _own_lines(engine: Engine, name: str) -> list[str]:
-    """What the operator has written in a document since a lap's last commit."""
-    committed = {line.strip() for line in engine.worktree.committed(name).splitlines()}
-    lines = [line.strip() for line in engine.task.read(name).removeprefix("\ufeff").splitlines()]
-
-    def is_marker(line: str) -> bool:
-        box = box_in(line, 0)
-        return box is not None and markers.is_marker(box)
-
-    return [line for line in lines if line not in committed and not is_marker(line)]
+def revise_held(engine: Engine, feedback: str, *, code: bool = False) -> None:
+    """For a flow that holds the task."""
+    _post(engine.task, feedback, code=code)
+    _take(engine, unattended=False)
 
 
-def revise(found: Task, feedback: str, seams: Seams) -> Task:
-    """Afterwards the task is ready to be driven."""
-    feedback = feedback.strip() or _FIX_THE_FINDINGS
-    with holding(found, seams, _author) as engine:
-        task = engine.task
-        author = _author(task)
-        names = [*author.files, *(task.step.documents if task.step else [])]
-        task.records.save(OperatorLines({name: _own_lines(engine, name) for name in names}))
-        engine.committer.commit_edits(ticks_too=True)
-        is_another_pass = task.state.position.pause_kind in ("verdict", "expectations")
-        task.apply(transitions.next_pass if is_another_pass else transitions.restarted, author.name)
-        task.apply(transitions.revision_requested, feedback)
-        task.note(f"the operator sent it back: {feedback}")
-        engine.apply(Advance(to=author.name))
-        return task
+def revise(found: Task, feedback: str, seams: Seams, *, code: bool = False, unattended: bool = False) -> Task:
+    """A task at rest goes back, and is then ready to be driven. Any other has the note waiting for its lap.
+
+    With `code`, a race at its checklist has its code changed, and not that list. With `unattended`, it does
+    not wait for a tick at a QA report that would merge.
+    """
+    _post(found, feedback, code=code)
+    if lock.is_live(found) or revising.author_for(found, inbox.waiting(found)) is None:
+        return found
+    with suppress(lock.Busy), holding(found, seams) as engine:  # whoever has taken it finds the note
+        _take(engine, unattended=unattended)
+        return engine.task
+    return found

@@ -90,9 +90,9 @@ def all_tasks(project: Project, number: int | None = None, skip: Collection[str]
     }
     ours = project.worktrees.parent
     in_checkout = _entries(project.plans)
-    names = sorted(
-        name for name in {*branches, *in_checkout} if number in (None, int(name[:4])) and name not in skip
-    )
+    archived = _entries(project.archive) - branches.keys()
+    everywhere = {*branches, *in_checkout, *archived}
+    names = sorted(name for name in everywhere if number in (None, int(name[:4])) and name not in skip)
     folders = [Folder(project, name) for name in names]
     live = {f.name for f in folders if f.name in branches and (f.worktree / f.plan_dir).is_dir()}
     unread = [f for f in folders if f.name in branches and f.name not in live]
@@ -104,10 +104,13 @@ def all_tasks(project: Project, number: int | None = None, skip: Collection[str]
     for folder in folders:
         name = folder.name
         at = branches.get(folder.name)
-        if name not in live and name not in in_checkout and on_branch[name] is None:
+        if name in branches and name not in live and name not in in_checkout and on_branch[name] is None:
             found.append(_without_state(folder))
             continue
         try:
+            if name in archived:
+                found.append(Task(project, name, read(folder.archive / FILE), "archive"))
+                continue
             held_in = at if at and at.parent.parent != ours and at.exists() else None
             place, state = _newest_copy(folder, name in live, name in in_checkout, on_branch.get(name), read)
             found.append(Task(project, name, state, place, held_in))
@@ -146,7 +149,12 @@ def next_number(project: Project, base: str) -> int:
     """Past every number in use: on a branch here or on a remote, in the checkout, or merged into the base."""
     names = peek.task_names_in_use(project.top, base, project.plans_in_repo)
     number = max(
-        (int(name[:4]) for name in (*names, *_entries(project.plans)) if FOLDER.fullmatch(name)), default=0
+        (
+            int(name[:4])
+            for name in (*names, *_entries(project.plans), *_entries(project.archive))
+            if FOLDER.fullmatch(name)
+        ),
+        default=0,
     )
     if number == 9999:
         raise Problem("Task numbers end at 9999. Move old task folders and branches away.")

@@ -13,10 +13,12 @@ class Note(Record):
     FILE = "inbox"
     key: str
     text: str
+    is_about_code: bool = False
+    """Even if the task is at a document that came after the code, such as its checklist."""
 
 
-def post(task: Folder, text: str) -> None:
-    note = Note(str(time.time_ns()), secrets.mask(text))
+def post(task: Folder, text: str, *, is_about_code: bool = False) -> None:
+    note = Note(str(time.time_ns()), secrets.mask(text), is_about_code)
     task.records.save(note, note.key)
 
 

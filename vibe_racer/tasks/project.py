@@ -72,6 +72,10 @@ class Project:
         return private_folder("projects") / self.key
 
     @cached_property
+    def archive(self) -> Path:
+        return self.private / "landed"
+
+    @cached_property
     def records(self) -> Store:
         return Store(self.private)
 

@@ -14,6 +14,7 @@ from vibe_racer.circuits.verdicts import Result
 PauseKind = Literal[
     "milestone", "checks", "baseline", "setup", "spend", "approval", "verdict", "expectations"
 ]
+LandingKind = Literal["named", "queued"]
 
 
 class Key(str):
@@ -118,6 +119,10 @@ class Review:
     risks: tuple[str, ...] = ()
     ruling: Literal["one_more_pass", "as_it_is"] | None = None
     """What the operator answered when the work was not merge-ready, until the gate has acted on it."""
+    was_accepted: bool = False
+    """The operator took it as it is. That outlasts a merge, but not another pass."""
+    judged_tree: str | None = None
+    """The code that the verdict is for."""
 
 
 @dataclass(frozen=True)
@@ -126,10 +131,8 @@ class Delivery:
 
     sync: str | None = None
     """What is to be merged in: `base`, or a commit."""
-    sync_since: str | None = None
-    """With a commit, the copy of the task's own work on which that was built."""
     unchecked_merge: bool = False
-    landing: Literal["named", "queued"] | None = None
+    landing: LandingKind | None = None
     """A queued task lands only if it is merge-ready."""
     with_plans: bool = False
     message: Annotated[str | None, Key("landing_message")] = None
@@ -137,6 +140,8 @@ class Delivery:
     """Why the last sync or landing was given up."""
     landed: str | None = None
     """The commit that gave the base the work."""
+    unattended: bool = False
+    """The revision under way answers a pull request, and nobody waits to read its QA report."""
 
 
 @dataclass(frozen=True)

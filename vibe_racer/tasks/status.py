@@ -10,7 +10,7 @@ from vibe_racer.documents import questions
 from vibe_racer.documents.table import read_table
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
-from vibe_racer.tasks import lock, state_file, stop_summary, stops
+from vibe_racer.tasks import inbox, landings, lock, revising, state_file, stop_summary, stops
 from vibe_racer.tasks.records import Activity, Halted, Holder, OpenJournal, Pending
 from vibe_racer.tasks.state import State
 from vibe_racer.tasks.stop_summary import Choice
@@ -66,7 +66,10 @@ def merged_base(task: Task) -> str | None:
     """The base, or its upstream, once it holds the finished code of the task that this one waits for."""
     top = task.project.top
     awaited = Folder(task.project, task.state.base.after or "")
+    landing = landings.last(awaited)
     for base in peek.with_upstream(top, task.state.base.branch or task.project.base_branch):
+        if landing and peek.has_change_of(top, base, landing.commit):
+            return base
         source = f"{base}:{awaited.plan_dir}/{state_file.FILE}"
         (blob,) = peek.read_blobs(top, [source])
         if blob and is_built(state_file.parse(blob.decode(errors="replace"), source)):
@@ -111,7 +114,7 @@ def _at_stop(task: Task, stop: stops.Stop) -> TaskStatus:
         reason = task.state.position.pause_reason or "Paused"
     if stop.step and stop.step.expects == "answers" and (rounds := questions.rounds(stop.document.text)):
         reason += f" to the follow-up questions at the end (round {rounds} of {questions.MAX_ROUNDS})"
-    reason = ". ".join([*stop_summary.objections(stop), reason])
+    reason = ". ".join([*stop.objections, reason])
     choices = stop_summary.choices(stop)
     return TaskStatus(
         kind,
@@ -143,37 +146,60 @@ def _in_motion(task: Task) -> TaskStatus | None:
     return None
 
 
+def _delivery_notes(task: Task) -> list[str]:
+    delivery = task.state.delivery
+    if delivery.landed and not delivery.refusal:
+        return [f"Landed on {task.state.base.branch} as {delivery.landed[:12]}."]
+    return [delivery.refusal] if delivery.refusal else []
+
+
 def _over(task: Task) -> TaskStatus:
     state = task.state
-    if task.place != "worktree" or state.stage == "dropped":
-        return TaskStatus("over", state.review.verdict or state.stage)
-    command = f"git merge {task.branch}, then vibe-racer clean"
-    return TaskStatus(
-        "over",
-        state.review.verdict or "The race is over",
-        task.shown(BRIEF),
-        command,
-        list(state.evidence.proof),
-    )
+    reason = "".join(_delivery_notes(task)) or state.review.verdict
+    if task.place in ("checkout", "archive") or state.stage == "dropped":
+        return TaskStatus("over", reason or state.stage)
+    command = f"vibe-racer diff {task.number}, then vibe-racer land {task.number}"
+    if state.delivery.landed:
+        return TaskStatus("over", reason or "", command="vibe-racer clean")
+    if state.delivery.refusal:
+        return TaskStatus("over", reason or "", command=f"vibe-racer land {task.number}, once that is mended")
+    brief = task.shown(BRIEF) if task.place == "worktree" else None
+    return TaskStatus("over", reason or "The race is over", brief, command, list(state.evidence.proof))
+
+
+def _errand(task: Task) -> str | None:
+    """What the operator has asked for that the next drive does, wherever the task is."""
+    delivery = task.state.delivery
+    if task.place in ("checkout", "archive") or task.state.stage == "dropped":
+        return None
+    if delivery.landing:
+        return "It is about to land"
+    if delivery.sync or (delivery.unchecked_merge and task.step):
+        return "It is about to be synced"
+    return "Your note is waiting" if revising.author_for(task, inbox.waiting(task)) else None
 
 
 def _resting(task: Task) -> TaskStatus:
     state = task.state
-    if task.is_over:
+    errand = _errand(task)
+    if task.is_over and not errand:
         return _over(task)
     if task.held_in:
         return _held(task, task.held_in)
+    if errand:
+        return TaskStatus("ready", _why_halted(task) or errand, None, "vibe-racer drive")
     if state.stage == "error":
         reason = state.position.error_message or "No reason was recorded"
         return TaskStatus(
             "error", reason, task.shown("state.yml"), f"vibe-racer drive -t {task.number} --retry"
         )
     if state.base.after and not merged_base(task):
-        return TaskStatus("queued", f"Starts when task {int(state.base.after[:4])} is merged")
+        return TaskStatus("queued", f"Starts when task {int(state.base.after[:4])} has landed")
     if task.place == "branch":
         return TaskStatus("ready", "Its worktree will be rebuilt", None, "vibe-racer drive")
     if stop := stops.current(task):
-        return _at_stop(task, stop)
+        rest = _at_stop(task, stop)
+        return replace(rest, notes=[*_delivery_notes(task), *rest.notes])
     return TaskStatus("ready", _why_halted(task) or "Not running", None, "vibe-racer drive")
 
 

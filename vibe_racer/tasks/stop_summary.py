@@ -4,10 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vibe_racer.circuits.steps import BRIEF, OBJECTIVE, ApprovalStep, DocumentsStep, ReviewStep
-from vibe_racer.documents import qa_verdict
-from vibe_racer.tasks import undone
+from vibe_racer.tasks import readiness
 from vibe_racer.tasks.stops import Stop
-from vibe_racer.text import one_line, plural
+from vibe_racer.text import one_line
 
 _APPROVALS = {
     "objective": "starts the work",
@@ -20,7 +19,7 @@ _APPROVALS = {
 
 @dataclass(frozen=True)
 class Choice:
-    action: Literal["approve", "revise", "accept", "drop"]
+    action: Literal["approve", "revise", "accept", "land", "drop"]
     command: str
     effect: str
     """Worded to follow the command."""
@@ -28,22 +27,6 @@ class Choice:
 
 def _expects(stop: Stop) -> str | None:
     return stop.step.expects if stop.step else None
-
-
-def objections(stop: Stop) -> list[str]:
-    """At the review of finished work, what speaks against accepting it."""
-    if _expects(stop) != "review":
-        return []
-    state = stop.task.state
-    found = []
-    if qa_verdict.objects(state.review.summary or ""):
-        found.append("QA would not merge this")
-    checks = state.evidence.checks or {}
-    if any(not passed and line not in state.evidence.tolerated for line, passed in checks.items()):
-        found.append("The checks fail")
-    if left := undone.still_open(state):
-        found.append(f"{plural(len(left), 'thing')} left undone")
-    return found
 
 
 def verdict(stop: Stop) -> str:
@@ -101,11 +84,15 @@ def choices(stop: Stop) -> list[Choice]:
     approve = Choice("approve", tick, _APPROVALS.get(expects or "", "goes on"))
     revise = Choice("revise", f'vibe-racer revise {number} "…"', "sends it back with your note")
     drop = Choice("drop", f"vibe-racer drop {number}", "abandons the task")
-    if objections(stop):
+    if stop.objections:
         mend = Choice("revise", f"vibe-racer revise {number}", "has that fixed; add a note to say how")
         return [mend, approve, drop]
     if expects == "objective":
         return [approve]
+    if expects == "checklist" and readiness.is_finished(stop.task):
+        code = Choice("revise", f'vibe-racer revise {number} --code "…"', "has the code changed")
+        land = Choice("land", f"vibe-racer land {number}", "adds it to the base now, in one commit")
+        return [approve, code] if stop.task.state.delivery.landed else [land, approve, code]
     if stop.step:
         return [approve, revise]
     accept = f"vibe-racer tick {number} --accept"

@@ -5,13 +5,13 @@ from functools import cached_property
 
 from vibe_racer.circuits.execution import trailing_operator_rows
 from vibe_racer.circuits.steps import OPERATOR, PLAYBOOK, MilestonesStep, PitStop, Step
-from vibe_racer.documents import markers, pause, questions
+from vibe_racer.documents import markers, pause, qa_verdict, questions
 from vibe_racer.documents.scan import Box, Document, scan
 from vibe_racer.documents.table import TableError, read_table
 from vibe_racer.errors import Problem
 from vibe_racer.tasks import milestone_costs, old_files, undone
 from vibe_racer.tasks.task import Task
-from vibe_racer.text import one_line
+from vibe_racer.text import one_line, plural
 
 NOTHING_VERIFIED = "No checks are configured (`commands.validate`), so nothing was verified by the pipeline."
 
@@ -92,9 +92,30 @@ class Stop:
         return [self._at(row.line, f"{row.label} {reason}") for row in trailing if row.status != "done"]
 
     @property
+    def objections(self) -> list[str]:
+        """At the review of finished work, what speaks against accepting it."""
+        if not self.step or self.step.expects != "review":
+            return []
+        state = self.task.state
+        found = []
+        if qa_verdict.objects(state.review.summary or ""):
+            found.append("QA would not merge this")
+        checks = state.evidence.checks or {}
+        if any(not passed and line not in state.evidence.tolerated for line, passed in checks.items()):
+            found.append("The checks fail")
+        if left := undone.still_open(state):
+            found.append(f"{plural(len(left), 'thing')} left undone")
+        return found
+
+    @property
     def is_automatic(self) -> bool:
-        accepts = self.step and self.step.expects in ("objective", "answers", "sign_off")
-        return bool(self.task.state.wishes.auto and accepts and self.markers and not self.faults)
+        state = self.task.state
+        expects = self.step.expects if self.step else None
+        if expects == "review":
+            accepts = state.delivery.unattended and not (self.objections or state.evidence.expectations)
+        else:
+            accepts = state.wishes.auto and expects in ("objective", "answers", "sign_off")
+        return bool(accepts and self.markers and not self.faults)
 
     @property
     def notes(self) -> list[str]:

@@ -22,7 +22,7 @@ from vibe_racer.tasks.records import HeldState, Pending, Spent
 from vibe_racer.tasks.state import State
 from vibe_racer.tasks.store import Store
 
-Place = Literal["worktree", "checkout", "branch"]
+Place = Literal["worktree", "checkout", "branch", "archive"]
 Documents = Mapping[str, str | None]
 """New texts for files of the task's folder, by name. None deletes one."""
 Arguments = ParamSpec("Arguments")
@@ -77,6 +77,11 @@ class Folder:
     @cached_property
     def records(self) -> Store:
         return Store(self.private)
+
+    @property
+    def archive(self) -> Path:
+        """Where its folder is kept once it has landed, and has been cleaned."""
+        return self.project.archive / self.name
 
     def put_by(self, name: str, text: str) -> Path:
         """Keep a version of a file that is about to be replaced."""
@@ -137,6 +142,8 @@ class Task(Folder):
 
     @property
     def folder(self) -> Path:
+        if self.place == "archive":
+            return self.archive
         return self.link if self.place == "checkout" else self.worktree / self.plan_dir
 
     def shown(self, name: str) -> Path:

@@ -8,13 +8,16 @@ from dataclasses import replace
 
 from vibe_racer import secrets
 from vibe_racer.circuits.execution import Attempt
+from vibe_racer.circuits.steps import GATE
 from vibe_racer.circuits.verdicts import Result
 from vibe_racer.tasks import passing_on
 from vibe_racer.tasks.state import (
     Base,
     CircuitChoice,
+    Delivery,
     Evidence,
     Handovers,
+    LandingKind,
     LapCost,
     Ledger,
     PauseKind,
@@ -59,7 +62,7 @@ def restarted(state: State, stage: str) -> State:
     """Back at `stage`, with the results of that step and of all later ones forgotten."""
     earlier = {step.name for step in state.circuit.earlier(stage)}
     results = {name: result for name, result in state.review.results.items() if name in earlier}
-    review = replace(state.review, results=results, verdict=None, ruling=None)
+    review = replace(state.review, results=results, verdict=None, ruling=None, was_accepted=False)
     return moved(replace(state, review=review), stage)
 
 
@@ -152,7 +155,7 @@ def pass_granted(state: State) -> State:
 
 def taken_as_it_is(state: State) -> State:
     state = passing_on.undone_accepted(state)
-    return replace(state, review=replace(state.review, ruling="as_it_is"))
+    return replace(state, review=replace(state.review, ruling="as_it_is", was_accepted=True))
 
 
 # Progress within a lap.
@@ -265,5 +268,63 @@ def sent_back_by(state: State, step: str | None) -> State:
     return replace(state, review=replace(state.review, sent_back_by=step))
 
 
-def judged(state: State, verdict: str | None) -> State:
-    return replace(state, review=replace(state.review, verdict=verdict, ruling=None))
+def judged(state: State, verdict: str | None, tree: str | None = None) -> State:
+    return replace(state, review=replace(state.review, verdict=verdict, ruling=None, judged_tree=tree))
+
+
+def reopened(state: State) -> State:
+    """Finished work, with passes of its own for what is now asked of it."""
+    return moved(replace(state, review=replace(state.review, passes=1, sent_back_by=None)), GATE.name)
+
+
+def work_resumed(state: State) -> State:
+    """The code is about to change, so what was settled about the last of it no longer holds."""
+    return replace(
+        cleaned(state, False),
+        evidence=replace(state.evidence, proof_requested=False),
+        delivery=Delivery(unattended=state.delivery.unattended),
+    )
+
+
+# The way to the base.
+
+
+def attended(state: State, is_attended: bool) -> State:
+    return replace(state, delivery=replace(state.delivery, unattended=not is_attended))
+
+
+def sync_requested(state: State, source: str) -> State:
+    return replace(state, delivery=replace(state.delivery, sync=source, refusal=None))
+
+
+def merge_begun(state: State) -> State:
+    return replace(state, delivery=replace(state.delivery, unchecked_merge=True))
+
+
+def synced(state: State) -> State:
+    return replace(state, delivery=replace(state.delivery, sync=None))
+
+
+def merge_checked(state: State) -> State:
+    """An earlier verdict was for other code."""
+    delivery = replace(state.delivery, unchecked_merge=False)
+    return replace(state, review=replace(state.review, verdict=None), delivery=delivery)
+
+
+def landing_requested(state: State, how: LandingKind, with_plans: bool, message: str | None) -> State:
+    wish = replace(state.delivery, landing=how, with_plans=with_plans, message=message, refusal=None)
+    return replace(state, delivery=wish)
+
+
+def delivery_over(state: State) -> State:
+    """Nothing is asked for any more."""
+    return replace(state, delivery=Delivery(unchecked_merge=state.delivery.unchecked_merge))
+
+
+def delivery_refused(state: State, why: str) -> State:
+    refusal = one_line(secrets.mask(why), 1500)
+    return replace(state, delivery=replace(delivery_over(state).delivery, refusal=refusal))
+
+
+def landed(state: State, commit: str) -> State:
+    return replace(state, delivery=Delivery(landed=commit))

@@ -68,6 +68,18 @@ class CleanCheckout(Workspace):
             shutil.copytree(self._task.folder, self.plan_folder, symlinks=True)
         return self
 
+    def stage(self, commit: str, tree: str) -> LinkedRepo:
+        """As just before `tree` is committed on `commit`. Its files are there only after `move_to`."""
+        if self._repo is None:
+            self._add_empty()
+        git_files.stage_tree(self.repo, commit, tree)
+        return self.repo
+
+    def _add_empty(self) -> None:
+        self.remove()
+        worktrees.add_detached(Repo(self._task.project.top), self.path, self.trusted_commit)
+        self._repo = open_repo(self._task, self.path)
+
     def remove(self) -> None:
         self._repo = None
         self._set_up = None
@@ -91,9 +103,7 @@ class CleanCheckout(Workspace):
 
     def _build_for(self, tree: str) -> None:
         """Set-up runs unconfined, and so on the trusted commit. Only then does the task's code arrive."""
-        self.remove()
-        worktrees.add_detached(Repo(self._task.project.top), self.path, self.trusted_commit)
-        self._repo = open_repo(self._task, self.path)
+        self._add_empty()
         lines = self._task.project.settings.commands.setup
         first = self._worktree.code_of(self.trusted_commit) if lines else tree
         self._check_out(first)

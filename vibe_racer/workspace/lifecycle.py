@@ -133,6 +133,10 @@ def require_free(task: Task) -> None:
 def ensure(found: Task) -> Task:
     """The task, in a complete worktree, with its state fresh from there."""
     require_free(found)
+    if found.place == "archive":
+        raise Problem(
+            f"Task {found.number} has landed, and has been cleaned. Start a new task from its base."
+        )
     project = found.project
     if not worktrees.git_dir_of(found.worktree, project.common_dir):
         _attach(found)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from vibe_racer.evidence.leftovers import is_disposable
 from vibe_racer.git import files as git_files
-from vibe_racer.git import history, trees, worktrees
+from vibe_racer.git import history, peek, trees, worktrees
 from vibe_racer.git.repo import LinkedRepo, Repo
 from vibe_racer.home import private_folder
 from vibe_racer.tasks import link
@@ -111,6 +111,18 @@ def remove_with_branch(task: Folder) -> Path | None:
     kept = remove(task)
     history.delete_branch(Repo(task.project.top), task.branch)
     return kept
+
+
+def archive(task: Folder) -> None:
+    """Keep the folder and the commits of a task whose base has only its code."""
+    history.keep_branch(Repo(task.project.top), task.branch, peek.ARCHIVE + task.name)
+    if (folder := task.worktree / task.plan_dir).is_dir():
+        draft = task.private / "archiving"
+        folders.delete(draft)
+        shutil.copytree(folder, draft, symlinks=True)
+        folders.delete(task.archive)
+        task.archive.parent.mkdir(exist_ok=True)
+        draft.rename(task.archive)
 
 
 def take_back(task: Folder) -> None:

@@ -57,6 +57,8 @@ lay_out() {
             *) [ -c "$entry" ] || cp -pR "$entry" "$draft/worktrees/own" ;;
         esac
     done
+    # git-crypt looks for its key in the worktree's own git folder.
+    [ ! -d "$common/git-crypt" ] || ln -s "$common/git-crypt" "$draft/worktrees/own"
     [ ! -d "$own/modules" ] || pass_over_submodules "$draft/worktrees/own"
     pass_over_the_tasks_files "$draft/worktrees/own"
     ln -sn "$draft" "$folder/git" || [ -d "$folder/git" ] # another git may have been quicker

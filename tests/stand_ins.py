@@ -9,6 +9,7 @@ import time
 import uuid
 from pathlib import Path
 
+from vibe_racer.agent import named_files
 from vibe_racer.agent.request import SessionResult
 from vibe_racer.errors import Stopped
 from vibe_racer.processes import bounded
@@ -45,11 +46,11 @@ class ScriptedAgent:
         if request.resume and request.resume not in self.conversations:
             return SessionResult(failure="lost")
         name = request.resume or uuid.uuid4().hex
-        history = self.conversations.setdefault(name, {"messages": [], "usd": 0.0})
-        history["messages"].append({"role": "user", "content": request.prompt})
-        result = SessionResult(conversation=name)
+        history = self.conversations.setdefault(name, [])
+        history.append({"role": "user", "content": request.prompt})
+        result = SessionResult(conversation=name, effort=request.effort or "medium")
         turns = 0
-        while self._take_turn(request, observer, history["messages"], result):
+        while self._take_turn(request, observer, history, result):
             turns += 1
             if observer.must_stop():
                 result.failure = "stopped"
@@ -59,21 +60,24 @@ class ScriptedAgent:
                 result.failure = "budget"
             if result.failure:
                 break
-        history["usd"] += result.estimate_usd
-        result.total_usd = history["usd"]
+        result.usd = result.estimate_usd
         return result
 
     def _take_turn(self, request, observer, messages, result):
         """Whether the conversation goes on."""
         tools = [{"name": tool} for tool in request.rights.tools]
         body = {"messages": list(messages), "system": [{"text": request.system}], "tools": tools}
+        body |= {"model": request.model, "output_config": {"effort": result.effort}}
         self.model.requests.append(api.Request(time.monotonic(), "POST", "/v1/messages", {}, body, 0))
         answer = self.model.respond(self.model.requests[-1])
         if isinstance(answer, api.Failure):
             result.failure = FAILURES[answer.status]
             return False
         reply = answer if isinstance(answer, api.Reply) else api.Reply(answer)
-        tokens = sum({"input_tokens": 100, "output_tokens": 10, **reply.usage}.values())
+        usage = {"input_tokens": 100, "output_tokens": 10, **reply.usage}
+        tokens = sum(usage.values())
+        result.input_tokens += tokens - usage["output_tokens"]
+        result.cached_tokens += usage.get("cache_read_input_tokens", 0)
         result.tokens += tokens
         result.estimate_usd += tokens * USD_PER_TOKEN
         observer.spent(result)
@@ -87,6 +91,9 @@ class ScriptedAgent:
                 return False
             output = self._call(request, observer, call["name"], call["input"], result)
             outputs.append({"type": "tool_result", "tool_use_id": call["id"], "content": output})
+            paths = named_files.in_call(call["name"], call["input"], request.site.cwd, request.site.tree)
+            if instructions := observer.instructions_for(paths):
+                outputs.append(api.text(instructions))
         if calls:
             messages.append({"role": "user", "content": outputs})
         return bool(calls)

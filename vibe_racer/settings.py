@@ -1,7 +1,7 @@
 """`.vibe-racer.yml`. Every key is optional."""
 
 from pathlib import Path, PurePosixPath
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -21,7 +21,7 @@ from vibe_racer.typed_lists import Words as Words
 from vibe_racer.yaml_files import Invalid, Strict, suggestion
 
 FILE = ".vibe-racer.yml"
-DEFAULT_SKILLS = {"execute": ["simplify"], "qa": ["security-review"]}
+Effort = Literal["low", "medium", "high", "xhigh", "max"]
 
 
 def _inside_project(value: str) -> str:
@@ -85,6 +85,7 @@ class Settings(Strict):
     commands: Commands = Field(default_factory=lambda: Commands())
     copies: Annotated[list[Inside], BeforeValidator(as_list)] = Field(default_factory=list, alias="copy")
     models: Annotated[dict[str, str], BeforeValidator(_by_name)] = Field(default_factory=dict)
+    effort: Annotated[dict[str, Effort], BeforeValidator(_by_name)] = Field(default_factory=dict)
     max_turns: Annotated[dict[str, PositiveInt], BeforeValidator(_by_name)] = Field(default_factory=dict)
     limits: Limits = Field(default_factory=lambda: Limits())
     protected_paths: Words = Field(default_factory=list)
@@ -103,7 +104,7 @@ class Settings(Strict):
 
     def require_known(self, laps: set[str], source: Path) -> None:
         """A misspelt lap would silently run on the default model, or without its skills."""
-        for key in ("models", "max_turns", "skills"):
+        for key in ("models", "effort", "max_turns", "skills"):
             for name in getattr(self, key).keys() - laps - {"default"}:
                 line = yaml_files.line_of(files.read_text(source), (key, name))
                 raise Problem(f"{source}:{line}: no lap or seat is named '{name}'.{suggestion(name, laps)}")

@@ -41,6 +41,9 @@ class Witness:
     def after_tool(self):
         self.heard.append(("after", self.mark.exists()))
 
+    def instructions_for(self, paths):
+        return ""
+
     def spent(self, result):
         self.tokens = result.tokens
 
@@ -84,7 +87,7 @@ def test_a_session_gives_its_last_words_and_its_cost_and_can_be_continued(ask, s
     assert "You are tested." in ask.model.turns[0].system
     second = ask([], [text("Two.")], resume=first.conversation)
     assert second.text == "Two."
-    assert second.total_usd == pytest.approx(2 * first.total_usd)
+    assert second.usd == pytest.approx(first.usd)
     assert ask([text("No.")], resume="00000000-0000-4000-8000-000000000000").failure == "lost"
 
 

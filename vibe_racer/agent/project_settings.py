@@ -27,7 +27,6 @@ class ProjectSettings:
     settings: dict[str, Any] = field(default_factory=dict)
     hooks: dict[str, Any] = field(default_factory=dict)
     servers: dict[str, Any] = field(default_factory=dict)
-    instructions: str = ""
 
 
 def load(site: Site) -> ProjectSettings:
@@ -43,7 +42,7 @@ def load(site: Site) -> ProjectSettings:
             f"In commit {site.trusted_commit[:12]}, the hooks in .claude/settings.json or the servers in "
             ".mcp.json are not in Claude's format. `claude doctor` says where."
         ) from None
-    return ProjectSettings(folder, settings, hooks, servers, _instructions(folder, site.settings.context))
+    return ProjectSettings(folder, settings, hooks, servers)
 
 
 def _hooks(folder: Path, settings: dict[str, Any]) -> dict[str, Any]:
@@ -106,18 +105,3 @@ def _server_in(folder: Path, server: dict[str, Any]) -> dict[str, Any]:
         return server
     words = [_with_folder(word, folder) for word in (server["command"], *server.get("args", []))]
     return server | {"command": "/bin/sh", "args": ["-c", f'{_entering(folder)}; exec "$@"', "sh", *words]}
-
-
-def _instructions(folder: Path, in_context: list[str]) -> str:
-    """What the binary would load by itself, without the files that every prompt has already."""
-    paths = [
-        folder / "CLAUDE.md",
-        folder / ".claude/CLAUDE.md",
-        *sorted(folder.glob(".claude/rules/**/*.md")),
-    ]
-    texts = []
-    for path in paths:
-        name = path.relative_to(folder).as_posix()
-        if name not in in_context and path.is_file() and path.resolve().is_relative_to(folder):
-            texts.append(f"\n\n# The project's {name}\n\n{path.read_text(errors='replace')}")
-    return "".join(texts)

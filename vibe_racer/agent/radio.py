@@ -33,13 +33,15 @@ def talk(site: Site, rights: Rights, system: str, audit_log: Path, calls_log: Pa
             "--permission-mode=acceptEdits",  # the guard has judged each edit, and the operator is watching
             f"--tools={','.join(policy.tools)}",
             f"--disallowedTools={','.join(surroundings.dotenv_rules(policy))}",
-            f"--append-system-prompt-file={launch.write('system.md', system + project.instructions)}",
+            f"--append-system-prompt-file={launch.write('system.md', system)}",
         ]
         if project.servers:
             servers = launch.write("mcp.json", json.dumps({"mcpServers": project.servers}))
             command.append(f"--mcp-config={servers}")
         if model := site.settings.models.get("default"):
             command.append(f"--model={model}")
+        if effort := site.settings.effort.get("default"):
+            command.append(f"--effort={effort}")
         previous: dict[signal.Signals, Any] = {
             signal.SIGINT: signal.signal(signal.SIGINT, lambda *_: None)
         }  # it is the conversation's

@@ -11,7 +11,7 @@ from typing import Any
 
 from claude_agent_sdk import ClaudeAgentOptions, ClaudeSDKClient, HookMatcher, ResultError
 
-from vibe_racer.agent import binary, skills, surroundings
+from vibe_racer.agent import binary, named_files, skills, surroundings, transcripts
 from vibe_racer.agent.launch import Launch
 from vibe_racer.agent.project_settings import ProjectSettings
 from vibe_racer.agent.request import Observer, Request, SessionResult
@@ -43,7 +43,8 @@ class Session:
         self.project = project
         self.plugin = plugin
         self.observer = observer
-        self.stream = Stream(observer, str(policy.cwd), launch.sandbox)
+        restored_usd = transcripts.restored_usd(request.resume) if request.resume else 0
+        self.stream = Stream(observer, str(policy.cwd), launch.sandbox, restored_usd)
         self.outcome = self.stream.outcome
         self._heard = time.monotonic()
         self._running_commands: set[str | None] = set()
@@ -57,17 +58,27 @@ class Session:
         tool = call["tool_name"]
         arguments = call["tool_input"]
         self.stream.judged.add(call_id or call["tool_use_id"])
+        await self._note_effort(call, call_id, context)
         reason = decide.refusal(self.policy, tool, arguments, Path(call["cwd"]))
+        answer = decide.hook_answer(reason)
         if reason:
             self.outcome.denials += 1
             self.observer.denied(tool, arguments, reason)
-        else:
-            self.observer.before_tool(tool, arguments)
-            if tool == "Bash":
-                self._running_commands.add(call_id)
-            if tool == "Bash" and self.launch.sandbox:
-                surroundings.put_placeholders(self.request.site)  # another session here may have ended
-        return decide.hook_answer(reason)
+            return answer
+        self.observer.before_tool(tool, arguments)
+        if tool == "Bash":
+            self._running_commands.add(call_id)
+        if tool == "Bash" and self.launch.sandbox:
+            surroundings.put_placeholders(self.request.site)  # another session here may have ended
+        paths = named_files.in_call(tool, arguments, Path(call["cwd"]), self.policy.worktree)
+        if instructions := self.observer.instructions_for(paths):
+            answer["hookSpecificOutput"]["additionalContext"] = instructions
+        return answer
+
+    async def _note_effort(self, call: Any, call_id: str | None, context: Any) -> Any:
+        """Only hooks are told which level the binary has chosen."""
+        self.outcome.effort = (call.get("effort") or {}).get("level")
+        return {}
 
     async def _after_tool(self, call: Any, call_id: str | None, context: Any) -> Any:
         self._running_commands.discard(call_id)
@@ -78,12 +89,15 @@ class Session:
     def _options(self) -> ClaudeAgentOptions:
         request = self.request
         launch = self.launch
-        system = launch.write("system.md", request.system + self.project.instructions)
+        system = launch.write("system.md", request.system)
         servers = launch.write("mcp.json", json.dumps({"mcpServers": self.project.servers}))
         after_writing = HookMatcher(matcher="Write|Edit|Bash", hooks=[self._after_tool])
+        variables = launch.environment_changes()
+        if request.effort:
+            variables["CLAUDE_CODE_EFFORT_LEVEL"] = request.effort  # the user's own would beat the option
         return ClaudeAgentOptions(
             system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
-            # In a file: an argument has a size limit. It is the same for a whole lap, so it caches.
+            # In a file: an argument has a size limit.
             extra_args={"append-system-prompt-file": str(system)},
             tools=list(self.policy.tools),
             permission_mode="dontAsk",  # the hook's "allow" is the only grant
@@ -91,6 +105,7 @@ class Session:
                 "PreToolUse": [HookMatcher(hooks=[self._guard], on_failure="block")],
                 "PostToolUse": [after_writing],
                 "PostToolUseFailure": [after_writing],
+                "Stop": [HookMatcher(hooks=[self._note_effort])],
             },
             disallowed_tools=surroundings.dotenv_rules(self.policy),
             setting_sources=[],  # the tree's own could have been written by an agent
@@ -101,9 +116,11 @@ class Session:
             max_buffer_size=64 << 20,
             cli_path=binary.launcher(),
             cwd=self.policy.cwd,
-            env=launch.environment_changes(),
+            env=variables,
             stderr=self._keep_error,
             model=request.model,
+            effort=request.effort,
+            include_partial_messages=True,  # only they tell what a reply costs before the session ends
             max_turns=request.max_turns,
             max_budget_usd=request.budget_usd,
             resume=request.resume,
@@ -149,10 +166,10 @@ class Session:
             if not talk.done():
                 with suppress(Exception):  # a clean interrupt gives the real cost
                     await asyncio.wait_for(asyncio.gather(client.interrupt(), talk), _INTERRUPT_SECONDS)
-            elif not outcome.failure and (talk.exception() or outcome.total_usd is None):
+            elif not outcome.failure and (talk.exception() or outcome.usd is None):
                 self._crashed(talk.exception())
         finally:
-            if outcome.total_usd is None or outcome.failure in ("stopped", "idle", "unguarded"):
+            if outcome.usd is None or outcome.failure in ("stopped", "idle", "unguarded"):
                 reaper.reap(self.launch.tag)
             talk.cancel()
             with suppress(Exception):

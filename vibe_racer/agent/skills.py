@@ -1,4 +1,4 @@
-"""Skills from the user and the project, loaded without the settings and hooks that lie beside them."""
+"""Skills of the user, the project and plugins, loaded without the settings and hooks beside them."""
 
 import json
 import re
@@ -7,14 +7,43 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from vibe_racer.agent import binary, user_settings
 from vibe_racer.agent.request import Observer
 
 _PLUGIN = "vibe-racer"
 _NAME = re.compile(r"\w[\w:.-]*")
+_PLUGIN_ROOT = "${CLAUDE_PLUGIN_ROOT}"
+
+
+def _in_bundle(name: str) -> str:
+    """A skill of another plugin is named `plugin:skill`, and a name can have only one colon."""
+    return name.replace(":", "-")
 
 
 def both_spellings(names: Sequence[str]) -> list[str]:
-    return [spelling for name in names if _NAME.fullmatch(name) for spelling in (name, f"{_PLUGIN}:{name}")]
+    usable = filter(_NAME.fullmatch, names)
+    return [spelling for name in usable for spelling in (name, f"{_PLUGIN}:{_in_bundle(name)}")]
+
+
+def _installed(plugin: str) -> list[Path]:
+    """The folders of the plugins of that name, from Claude's own list."""
+    listed = user_settings.load(binary.config_dir() / "plugins/installed_plugins.json").get("plugins", {})
+    folders = []
+    for full_name, installs in listed.items():
+        if full_name.partition("@")[0] == plugin:
+            entries = installs if isinstance(installs, list) else [installs]  # its first format had one
+            folders += [Path(entry["installPath"]) for entry in entries if entry.get("installPath")]
+    return folders
+
+
+def _find(name: str, claude_folders: Sequence[Path]) -> tuple[Path, Path] | None:
+    """The first folder that has the skill, and the skill's file."""
+    plugin, _, skill = name.rpartition(":")
+    for folder in _installed(plugin) if plugin else claude_folders:
+        for source in (folder / f"skills/{skill}/SKILL.md", folder / f"commands/{skill}.md"):
+            if source.is_file() and source.resolve().suffix == ".md":  # a link could lead to a secret
+                return folder, source
+    return None
 
 
 def _without_powers(text: str) -> str:
@@ -30,19 +59,20 @@ def bundle(names: Sequence[str], claude_folders: Sequence[Path], plugin: Path) -
     """A plugin that holds the named skills. The first folder that has one wins."""
     shutil.rmtree(plugin, ignore_errors=True)
     for name in filter(_NAME.fullmatch, names):
-        places = [
-            folder / part
-            for folder in claude_folders
-            for part in (f"skills/{name}/SKILL.md", f"commands/{name}.md")
-        ]
-        if source := next((place for place in places if place.is_file()), None):
-            target = plugin / "skills" / name
-            if source.name == "SKILL.md":
-                shutil.copytree(
-                    source.parent, target, symlinks=True, ignore=shutil.ignore_patterns("SKILL.md")
-                )
-            target.mkdir(parents=True, exist_ok=True)
-            (target / "SKILL.md").write_text(_without_powers(source.read_text(errors="replace")))
+        if not (found := _find(name, claude_folders)):
+            continue
+        folder, source = found
+        target = plugin / "skills" / _in_bundle(name)
+        if source.name == "SKILL.md":
+            shutil.copytree(source.parent, target, symlinks=True, ignore=shutil.ignore_patterns("SKILL.md"))
+        target.mkdir(parents=True, exist_ok=True)
+        text = _without_powers(source.read_text(errors="replace"))
+        if ":" in name and _PLUGIN_ROOT in text:
+            # Sessions cannot read where it is installed. Down here, the binary loads none of its hooks.
+            copy = plugin / "files" / _in_bundle(name)
+            shutil.copytree(folder, copy, symlinks=True, ignore=shutil.ignore_patterns(".git"))
+            text = text.replace(_PLUGIN_ROOT, str(copy))
+        (target / "SKILL.md").write_text(text)
     if not plugin.exists():
         return None
     (plugin / ".claude-plugin").mkdir()

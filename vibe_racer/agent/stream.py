@@ -1,12 +1,12 @@
 """The SDK's messages, read into an outcome and reported as they arrive."""
 
-from typing import Any
-
 from claude_agent_sdk import (
     AssistantMessage,
     Message,
     RateLimitEvent,
+    RateLimitInfo,
     ResultMessage,
+    StreamEvent,
     SystemMessage,
     TextBlock,
     ToolResultBlock,
@@ -16,20 +16,11 @@ from claude_agent_sdk import (
 
 from vibe_racer.agent import failures
 from vibe_racer.agent.request import Observer, SessionResult
+from vibe_racer.agent.usage import Meter
 from vibe_racer.sandbox import remedies
 from vibe_racer.sandbox.policy import SandboxPolicy
 
-# Dollars per million tokens, on the dear side. It stands only for a session that died before its result.
-_ESTIMATE = {
-    "input_tokens": 5.0,
-    "output_tokens": 25.0,
-    "cache_creation_input_tokens": 6.25,
-    "cache_read_input_tokens": 0.5,
-}
-
-
-def _tokens(usage: dict[str, Any]) -> int:
-    return sum(usage.get(name) or 0 for name in _ESTIMATE)
+_REPORT_EVERY_USD = 0.02
 
 
 def _text_of(block: ToolResultBlock) -> str:
@@ -39,29 +30,50 @@ def _text_of(block: ToolResultBlock) -> str:
 
 
 class Stream:
-    def __init__(self, observer: Observer, cwd: str, sandbox: SandboxPolicy | None) -> None:
+    def __init__(
+        self, observer: Observer, cwd: str, sandbox: SandboxPolicy | None, restored_usd: float
+    ) -> None:
+        """`restored_usd` is the cost of earlier sessions that the binary will count in with this one."""
         self.outcome = SessionResult()
         self.judged: set[str] = set()
         """The tool calls that the hook has seen."""
         self._observer = observer
         self._cwd = cwd
         self._sandbox = sandbox
-        self._counted: set[str | None] = set()
+        self._restored_usd = restored_usd
+        self._meter = Meter()
+        self._limit: RateLimitInfo | None = None
         self._error: str | None = None
 
     def read(self, message: Message) -> None:
-        if isinstance(message, AssistantMessage):
+        if isinstance(message, StreamEvent):
+            self._meter.follow(message.event)
+            self._report_usage()
+        elif isinstance(message, AssistantMessage):
             self._assistant(message)
         elif isinstance(message, UserMessage) and isinstance(message.content, list):
             for block in message.content:
                 if isinstance(block, ToolResultBlock):
                     self._tool_result(block)
-        elif isinstance(message, RateLimitEvent) and message.rate_limit_info.status == "rejected":
-            self.outcome.resets_at = message.rate_limit_info.resets_at
+        elif isinstance(message, RateLimitEvent):
+            is_rejected = message.rate_limit_info.status == "rejected"
+            self._limit = message.rate_limit_info if is_rejected else None
         elif isinstance(message, SystemMessage):
             self._system(message)
         elif isinstance(message, ResultMessage):
             self._result(message)
+
+    def _report_usage(self) -> None:
+        """Each report is saved, so a reply's many small parts are taken together."""
+        outcome = self.outcome
+        meter = self._meter
+        if meter.tokens == outcome.tokens and meter.usd - outcome.estimate_usd < _REPORT_EVERY_USD:
+            return
+        outcome.estimate_usd = meter.usd
+        outcome.tokens = meter.tokens
+        outcome.input_tokens = meter.input_tokens
+        outcome.cached_tokens = meter.cached_tokens
+        self._observer.spent(outcome)
 
     def _system(self, message: SystemMessage) -> None:
         self.outcome.conversation = message.data.get("session_id") or self.outcome.conversation
@@ -76,11 +88,9 @@ class Stream:
     def _assistant(self, message: AssistantMessage) -> None:
         outcome = self.outcome
         self._error = message.error
-        if message.usage and message.message_id not in self._counted:
-            self._counted.add(message.message_id)
-            outcome.tokens += _tokens(message.usage)
-            outcome.estimate_usd += sum((message.usage.get(k) or 0) * v for k, v in _ESTIMATE.items()) / 1e6
-            self._observer.spent(outcome)
+        if message.usage:  # a reply that was not streamed has its figures only here
+            self._meter.count(message.message_id, message.model, message.usage)
+            self._report_usage()
         for block in [] if message.error else message.content:
             if isinstance(block, TextBlock) and block.text.strip():
                 outcome.text = block.text
@@ -104,11 +114,14 @@ class Stream:
     def _result(self, result: ResultMessage) -> None:
         outcome = self.outcome
         outcome.conversation = result.session_id
-        outcome.total_usd = result.total_cost_usd
-        outcome.tokens = max(outcome.tokens, _tokens(result.usage or {}))
+        outcome.usd = max((result.total_cost_usd or 0) - self._restored_usd, 0)
+        outcome.unreported_usd = self._meter.unfinished_usd
         if outcome.failure:
             return
-        outcome.failure = failures.classify(result, self._error)
+        outcome.failure = failures.classify(result, self._error, self._limit)
+        if self._limit:
+            outcome.resets_at = self._limit.resets_at
+            outcome.limit = self._limit.rate_limit_type
         if result.is_error:
             outcome.detail = result.result or "; ".join(result.errors or [])
         else:

@@ -3,15 +3,17 @@
 import json
 
 from vibe_racer import prompts
-from vibe_racer.agent import radio
+from vibe_racer.agent import radio, transcripts
 from vibe_racer.circuits.steps import PitStop, SessionStep
 from vibe_racer.errors import Problem
 from vibe_racer.guard import audit
 from vibe_racer.guard.policy import Rights
 from vibe_racer.operations.holding import Seams, holding
-from vibe_racer.tasks import stops
+from vibe_racer.tasks import notes, stops
+from vibe_racer.tasks.state import LapCost
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.work_records import AllowedChanges
+from vibe_racer.text import quoted
 
 
 def _check(task: Task) -> None:
@@ -49,19 +51,26 @@ def talk(found: Task, seams: Seams) -> tuple[Task, int]:
             file=stop.file,
             folder=briefing.folder,
             may_fix=may_fix,
+            notes=[quoted(note) for note in notes.given(task)],
         )
         system = briefing.system(seat, [*names, stop.file], shell=may_fix, attended=True)
         rights = Rights("code", shell=True) if may_fix else Rights("plan")
         calls_log = task.private / "radio-calls.jsonl"
         calls_log.write_text("")
+        for warning in system.warnings:
+            engine.log.say("warning", warning)
+        site = engine.worktree.site()
+        earlier = transcripts.sizes(site.cwd)
         engine.log.announce("info", "On the radio with the operator")
         with engine.oversight.watching("the radio", AllowedChanges(names, shell=may_fix)) as authorship:
             log = audit.log_path(task.project.root)
             try:
-                return task, radio.talk(
-                    engine.worktree.site(), rights, f"{system}\n\n{brief}", log, calls_log
-                )
+                instructions = f"{system.opening}\n\n{system.shared}\n\n{brief}"
+                return task, radio.talk(site, rights, instructions, log, calls_log)
             finally:
+                spent = transcripts.spent_since(earlier, site.cwd)
+                cost = LapCost(spent.usd or 0, spent.tokens, 1, spent.input_tokens, spent.cached_tokens)
+                engine.context.sessions.budget.charge("radio", cost)
                 calls = map(json.loads, calls_log.read_text().splitlines())
                 authorship.after_calls((call["tool"], call["arguments"]) for call in calls)
                 calls_log.unlink()

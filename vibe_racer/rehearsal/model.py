@@ -66,9 +66,11 @@ def bash(command: str) -> Json:
 
 
 def set_status(turn: Turn, status: str = "done") -> list[Json]:
-    """The calls that set this milestone's row, as the playbook in the prompt has it."""
+    """The calls that set this milestone's row, as the conversation last had it."""
     path = f"{turn.folder}/04_execute.md"
-    row = re.findall(rf"^\W*{turn.row}\W.*?\b(?:pending|in_progress)\b", turn.prompt, re.M | re.I)[0]
+    open_row = re.compile(rf"^\+?((?!-\|)\W*{turn.row}\W.*?\b(?:pending|in_progress)\b)", re.M | re.I)
+    rows = (open_row.findall(text) for text in (turn.prompt, *reversed(turn.request.prompts)))
+    row = next(filter(None, rows))[0]
     changed = re.sub(r"(?i)(?:pending|in_progress)$", status, row)
     return [
         tool_use("Read", file_path=path, limit=1),

@@ -10,16 +10,18 @@ from vibe_racer.agent.request import Agent
 from vibe_racer.circuits.steps import PLAYBOOK
 from vibe_racer.documents import edits
 from vibe_racer.prompts import Attachment
-from vibe_racer.sessions.assignment import Answer, Assignment, Continuation
+from vibe_racer.sessions.assignment import Answer, Assignment
 from vibe_racer.sessions.authorship import Authorship, authored, text_of
 from vibe_racer.sessions.budget import Budget
 from vibe_racer.sessions.conversation import Conversation
 from vibe_racer.sessions.oversight import Oversight
+from vibe_racer.sessions.steering import Steering
+from vibe_racer.sessions.threads import ThreadKeeper
+from vibe_racer.tasks import inbox, notes
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.tasks.stopping import StopSignal
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.work_records import AllowedChanges, Given, PaidAnswer
-from vibe_racer.text import fenced
 from vibe_racer.workspace.base import Workspace
 from vibe_racer.workspace.clean_checkout import CleanCheckout
 from vibe_racer.workspace.setup import Installer
@@ -27,10 +29,16 @@ from vibe_racer.workspace.worktree import Worktree
 
 _MAX_CATCH_UPS = 3
 _MAX_DIFF = 60_000
+_AFTER_THE_ANSWER = "A note came in as you ended. Your next answer replaces the last one, so give all of it."
 
 
 def _key(name: str) -> str:
     return os.fsencode(name).hex()[:120]
+
+
+def _takes_notes(assignment: Assignment, allowed: AllowedChanges | None) -> bool:
+    """A session that cannot change the work leaves them in the inbox, for one that can."""
+    return assignment.takes_notes and allowed is not None and assignment.rights.writes != "nothing"
 
 
 @dataclass(frozen=True)
@@ -76,10 +84,17 @@ class Sessions:
         return {name: text_of(self.task.folder / name) or "" for name in names}
 
     def has_news_for(self, name: str) -> bool:
-        """Whether the operator has edited a document since this step's session had it."""
+        """Whether the operator has edited a document or sent a note since this step's session had them."""
         paid = self._paid(name)
+        if self._has_note_after(paid):
+            return True
         given = paid.given if paid else self._given_before_a_crash(name)
         return bool(self._news(given, self.as_they_are(given)))
+
+    def _has_note_after(self, paid: PaidAnswer | None) -> bool:
+        if paid:
+            notes.settle(self.task, paid.notes)  # a crash may have come just after the answer
+        return bool(inbox.waiting(self.task))
 
     def paid_text(self, name: str) -> str | None:
         """The final message of this step's session, if it has ended."""
@@ -116,11 +131,15 @@ class Sessions:
         names = ", ".join(document.path for document in news)
         self.log.say("warning", f"You changed {names} since this lap was cut short. It now takes that in.")
         update = prompts.render("laps/since_cut_short", diffs=news)
-        return replace(assignment, prompt=f"{assignment.prompt}\n\n{update}")
+        follow_up = assignment.follow_up and f"{assignment.follow_up}\n\n{update}"
+        return replace(assignment, prompt=f"{assignment.prompt}\n\n{update}", follow_up=follow_up)
 
     def _ask(self, assignment: Assignment, workspace: Workspace, allowed: AllowedChanges | None) -> Answer:
         paid = self._paid(assignment.name) or self._pay_for(self._with_news(assignment), workspace, allowed)
         for catch_ups in range(_MAX_CATCH_UPS + 1):
+            while _takes_notes(assignment, allowed) and self._has_note_after(paid):
+                follow_up = replace(assignment, follow_up=_AFTER_THE_ANSWER, given=paid.given)
+                paid = self._pay_again(follow_up, workspace, allowed, paid)
             now = self.as_they_are(paid.given)
             if not (news := self._news(paid.given, now)):
                 break
@@ -143,17 +162,18 @@ class Sessions:
         now: dict[str, str],
     ) -> PaidAnswer:
         """Go on with the same conversation, and tell it what has changed."""
-        earlier = paid.outcome
         update = prompts.render("laps/catch_up", diffs=news, structured=assignment.schema is not None)
-        continuation = None
-        if earlier.conversation:
-            continuation = Continuation(earlier.conversation, earlier.total_usd or 0, update)
         prompt = f"{assignment.prompt}\n\n{update}"  # in case the conversation is gone
-        assignment = replace(assignment, prompt=prompt, continuation=continuation, given=now)
+        assignment = replace(assignment, prompt=prompt, follow_up=update, given=now)
         if workspace is not self.worktree:  # its copy of the folder is outdated, or new after a crash
             for name, text in (now | paid.collected).items():
                 if text:
                     files.write_text(workspace.plan_folder / name, text)
+        return self._pay_again(assignment, workspace, allowed, paid)
+
+    def _pay_again(
+        self, assignment: Assignment, workspace: Workspace, allowed: AllowedChanges | None, paid: PaidAnswer
+    ) -> PaidAnswer:
         # If this session is cut short, the outdated answer must not be used again.
         self.task.records.path(PaidAnswer, _key(assignment.name)).unlink()
         return self._pay_for(assignment, workspace, allowed, earlier_answer=paid)
@@ -166,23 +186,35 @@ class Sessions:
         earlier_answer: PaidAnswer | None = None,
     ) -> PaidAnswer:
         self.budget.require_funds()
-        self.log.show(f"{assignment.name}: prompt", fenced(assignment.prompt[:200_000]))
         if assignment.given and not self._given_before_a_crash(assignment.name):
             given = Given(self.task.state.ledger.steps, assignment.given)
             self.task.records.save(given, _key(assignment.name))
+        thread = ThreadKeeper(self.worktree, assignment)
+        steering = Steering(
+            self.task, self.log, assignment.name, takes_notes=_takes_notes(assignment, allowed)
+        )
 
         def converse(authorship: Authorship | None) -> PaidAnswer:
             parts = (self.agent, self.task, self.log, self.stop, self.budget)
-            result = Conversation(*parts, workspace, assignment, authorship).run()
+            result = Conversation(*parts, workspace, assignment, authorship, thread, steering).run()
             if earlier_answer and result.structured is None:  # it saw nothing to change
                 result = replace(result, structured=earlier_answer.outcome.structured)
             collected = {name: text_of(workspace.plan_folder / name) or "" for name in assignment.collect}
-            paid = PaidAnswer(self.task.state.ledger.steps, result, assignment.given, collected)
+            steps = self.task.state.ledger.steps
+            paid = PaidAnswer(steps, result, assignment.given, collected, list(steering.taken))
             self.task.records.save(paid, _key(assignment.name))
+            notes.settle(self.task, paid.notes)
+            thread.answered()
             self.log.show(f"{assignment.name}: final message", result.text or "(empty)")
             return paid
 
         if allowed is None:
-            return converse(None)
-        with self.oversight.watching(assignment.name, allowed) as authorship:
-            return converse(authorship)
+            paid = converse(None)
+            written = paid.collected
+        else:
+            with self.oversight.watching(assignment.name, allowed) as authorship:
+                paid = converse(authorship)
+            written = authored(self.task).documents
+        folder = f"{self.task.project.settings.plans_dir}/{self.task.name}"
+        thread.has_seen([Attachment(f"{folder}/{name}", text) for name, text in written.items()])
+        return paid

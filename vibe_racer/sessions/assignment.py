@@ -6,6 +6,7 @@ from typing import Any
 from vibe_racer.agent.request import SessionResult
 from vibe_racer.errors import Problem
 from vibe_racer.guard.policy import Rights
+from vibe_racer.sessions.system_prompt import System
 from vibe_racer.text import one_line
 
 
@@ -25,7 +26,7 @@ class Assignment:
     lap: str
     seat: str | None
     rights: Rights
-    system: str
+    system: System
     prompt: str
     given: dict[str, str] = field(default_factory=dict)
     """The task's documents as the prompts hold them. If the operator edits one meanwhile, it is told."""

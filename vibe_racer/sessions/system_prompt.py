@@ -1,83 +1,116 @@
-"""The system prompt: what every session is told, whatever its lap."""
+"""What a session is told before its brief, laid out so that the model's cache can serve most of it.
 
-import posixpath
+The binary makes one cache entry of the whole system prompt, and one differing byte forfeits it. So that holds
+only what many sessions have in common, and the rest opens the conversation.
+"""
+
+import zlib
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from vibe_racer import files, prompts, secrets
-from vibe_racer.agent import binary
-from vibe_racer.git import peek
+from vibe_racer import files, prompts
+from vibe_racer.circuits.steps import OBJECTIVE
 from vibe_racer.prompts import Attachment
+from vibe_racer.sessions.instructions import Library
+from vibe_racer.tasks import attachments
+from vibe_racer.tasks.session_records import BuildersDocuments
 from vibe_racer.tasks.task import Task
 from vibe_racer.workspace.worktree import Worktree
 
 MAX_DOCUMENT = 120_000
-_PROJECT_MEMORY = ("CLAUDE.md", ".claude/CLAUDE.md")
-System = str
+_MAX_INSTRUCTIONS = 240_000
 
 
-def attach(task: Task, name: str, text: str) -> Attachment:
+@dataclass(frozen=True)
+class System:
+    shared: str = ""
+    """The system prompt itself."""
+    persona: str = ""
+    documents: list[Attachment] = field(default_factory=list)
+    """Those that are not in `shared`."""
+    library: Library | None = None
+    warnings: list[str] = field(default_factory=list)
+    """For the operator."""
+
+    @property
+    def opening(self) -> str:
+        return "\n\n".join(filter(None, [self.persona, *map(str, self.documents)]))
+
+
+def attach(task: Task, name: str, text: str, room: int = MAX_DOCUMENT) -> Attachment:
     """Text that is in no file of the worktree. Too much of it is put in one."""
-    if len(text) <= MAX_DOCUMENT:
+    if len(text) <= min(room, MAX_DOCUMENT):
         return Attachment(name, text)
-    path = task.readonly_dir / "context" / Path(name).name
+    folder = f"{zlib.crc32(name.encode(errors='replace')):08x}"  # many are named CLAUDE.md
+    path = task.readonly_dir / "context" / folder / Path(name).name
     files.write_text(path, text, durable=False)
     return Attachment(str(path), None)
+
+
+def within(task: Task, room: int, documents: list[Attachment]) -> list[Attachment]:
+    """Those that do not fit in `room` characters are given by the path of a copy."""
+    fitted = []
+    for document in documents:
+        fitted.append(attach(task, document.path, document.text or "", room))
+        room -= len(fitted[-1].text or "")
+    return fitted
 
 
 class SystemPrompt:
     def __init__(self, worktree: Worktree) -> None:
         self._worktree = worktree
         self._task = worktree.task
-        self._project = worktree.task.project
-        self._context: dict[str, list[Attachment]] = {}
+        self._libraries: dict[str, Library] = {}
 
-    def _uncommitted(self, name: str) -> bytes | None:
-        """From the user's checkout, and never through a link that leaves it."""
-        path = (self._project.root / name).resolve()
-        if (
-            not path.is_file()
-            or not path.is_relative_to(self._project.top)
-            or secrets.is_secret_file(str(path))
-        ):
-            return None
-        with path.open("rb") as file:
-            return file.read(files.MAX_BYTES)
-
-    def _read_context(self, commit: str) -> list[Attachment]:
-        project = self._project
-        at_the_top = "../" * len(project.prefix.parts) + "CLAUDE.md"
-        wanted = dict.fromkeys([*project.settings.context, *_PROJECT_MEMORY, "CLAUDE.local.md", at_the_top])
-        names = [name for name in wanted if not secrets.is_secret_file(name)]
-        paths = [posixpath.normpath(project.prefix / name) for name in names]
-        # git reads `commit:../x` from the current folder, and stops at one that lies outside.
-        inside = [path if not path.startswith("..") else "/" for path in paths]
-        blobs = peek.read_blobs(project.top, [f"{commit}:{path}" for path in inside], follow_links=True)
-        found = []
-        for name, blob in zip(names, blobs, strict=True):
-            if content := blob or self._uncommitted(name):
-                found.append(
-                    attach(self._task, name, content[: files.MAX_BYTES].decode("utf-8-sig", "replace"))
-                )
-        if (personal := binary.config_dir() / "CLAUDE.md").is_file():
-            found.append(
-                attach(self._task, "the operator's own CLAUDE.md", personal.read_text(errors="replace"))
-            )
-        return found
-
-    def context(self) -> list[Attachment]:
-        """The project's instructions, from a trusted commit, so that no builder can brief its reviewer."""
-        commit = self._worktree.trusted_commit
-        if commit not in self._context:
-            self._context[commit] = self._read_context(commit)
-        return self._context[commit]
-
-    def render(self, seat: str | None, documents: list[Attachment], *, shell: bool, attended: bool) -> str:
-        seat = seat or "engineer"
-        return prompts.render(
+    def render(self, seat: str | None, documents: list[Attachment], *, shell: bool, attended: bool) -> System:
+        task = self._task
+        settings = task.project.settings
+        folder = f"{settings.plans_dir}/{task.name}"
+        commit = self._worktree.trusted_commit  # so that no builder can brief its reviewer
+        warnings = []
+        if commit not in self._libraries:
+            self._libraries[commit] = Library(self._worktree.site())
+            warnings = list(dict.fromkeys(self._libraries[commit].general.left_out))
+        library = self._libraries[commit]
+        instructions = library.general.everywhere + (library.all_scoped() if attended else [])
+        if attended:
+            shared = documents
+            own: list[Attachment] = []
+        elif shell:
+            shared, own = self._as_first_shared(documents)
+        else:  # each of these laps has documents of its own
+            shared = [document for document in documents if document.path == f"{folder}/{OBJECTIVE}"]
+            own = [document for document in documents if document not in shared]
+        text = prompts.render(
             "system",
-            persona=self._task.circuit.seats.get(seat) or prompts.render(f"seats/{seat}"),
-            folder=f"{self._project.settings.plans_dir}/{self._task.name}",
+            folder=folder,
             attended=attended,
-            sandboxed=shell and self._project.settings.sandbox.enabled,
-            documents=[*self.context(), *documents],
+            attachments=attachments.for_sessions(task),
+            sandboxed=shell and settings.sandbox.enabled,
+            documents=[*within(task, _MAX_INSTRUCTIONS, instructions), *shared],
         )
+        seat = seat or "engineer"
+        persona = task.circuit.seats.get(seat) or prompts.render(f"seats/{seat}")
+        return System(text, persona, own, library, warnings)
+
+    def _as_first_shared(self, documents: list[Attachment]) -> tuple[list[Attachment], list[Attachment]]:
+        """The documents as earlier builders had them, and what has been added to their ends since.
+
+        A revision adds milestones to the plan, which must not cost the cache entry of all that is above.
+        """
+        records = self._task.records
+        earlier = (records.load(BuildersDocuments) or BuildersDocuments({})).by_path
+        shared = []
+        additions = []
+        for document in documents:
+            before = earlier.get(document.path)
+            if before and document.text and document.text.startswith(before.rstrip("\n") + "\n"):
+                shared.append(Attachment(document.path, before))
+                if added := document.text[len(before.rstrip("\n")) :].strip("\n"):
+                    additions.append(Attachment(f"{document.path} (added to its end)", added))
+            else:
+                shared.append(document)
+        now = earlier | {document.path: document.text for document in shared if document.text}
+        if now != earlier:
+            records.save(BuildersDocuments(now))
+        return shared, additions

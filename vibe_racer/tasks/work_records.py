@@ -93,6 +93,8 @@ class PaidAnswer(Record):
     """The documents as the session was given them."""
     collected: dict[str, str] = field(default_factory=dict)
     """The documents that it wrote in a clean checkout."""
+    notes: list[str] = field(default_factory=list)
+    """The keys of the operator's notes that it took from the inbox."""
 
 
 @dataclass(frozen=True)
@@ -146,11 +148,13 @@ class EarlierReport(Record):
 
 @dataclass(frozen=True)
 class UsageHold(Record):
-    """For all projects: a usage limit, and the process that is waiting it out."""
+    """For all projects, by what it covers: a usage limit, and the process that is waiting it out."""
 
     FILE = "usage-limit"
     until: float
     pid: int
+    words: str = ""
+    """The API's own."""
 
 
 # Checks.

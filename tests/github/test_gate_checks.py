@@ -59,3 +59,15 @@ def test_the_output_is_quoted_and_a_refused_command_reaches_nothing(pit, github)
     assert "\n> NPM_TOKEN" in ran
     assert "was not run" in refused
     assert [request.path for request in github.requests] == ["/repos/team/app/actions/secrets"]
+
+
+def test_the_milestone_after_a_gate_is_given_the_checks_output(pit, github):
+    github.secrets = ["NPM_TOKEN"]
+    plan = "# Plan\n\n## G1 — Secret\n\n- [ ] Add it\n\n**Verification:** `gh secret list` has the token.\n"
+    pit.plant_execution("G1", "M1", plan=plan)
+    assert pit.drive() == "need_operator"
+    assert github.requests == []
+
+    pit.go_on()
+
+    assert "> NPM_TOKEN" in pit.sessions("milestone")[0].prompt

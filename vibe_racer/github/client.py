@@ -162,10 +162,13 @@ class Client:
         return f"repos/{self.repository}/{path}"
 
     def get(self, path: str) -> Any:
-        """`path` starts below the repository."""
+        """Here and below, `path` starts at the repository."""
+        return self._get(self._own(path))
+
+    def _get(self, path: str) -> Any:
         self.asked.add(path)
         known = self.memory.get(path)
-        response = self._request("GET", self._own(path), etag=known.etag if known else "")
+        response = self._request("GET", path, etag=known.etag if known else "")
         if known and response.status == 304:
             return json.loads(known.text)
         answer = response.json
@@ -202,6 +205,6 @@ class Client:
     def login(self) -> str:
         """Whom `gh` is logged in as. It is empty for the token of an app, which may not ask."""
         try:
-            return str(self._request("GET", "user").json["login"])
+            return str(self._get("user")["login"])
         except Refused:
             return ""

@@ -1,19 +1,24 @@
-"""Noticing that a task has become ready, from the times and sizes of its files."""
+"""Noticing that a task has become ready, from the times and sizes of its files, and from its pull request."""
 
 import os
 import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vibe_racer import settings
 from vibe_racer.errors import Problem
 from vibe_racer.operations import triage
+from vibe_racer.operations.follower import Follower
 from vibe_racer.tasks import discovery
 from vibe_racer.tasks.project import Project, find
 from vibe_racer.tasks.records import Halted
 from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Broken, Task
+
+if TYPE_CHECKING:
+    from vibe_racer.operations.holding import Seams
 
 _SLOW_SECONDS = 2
 _SETTLE_SECONDS = 0.03
@@ -35,14 +40,15 @@ class Watcher:
         on_fault: Callable[[Task | Broken, TaskStatus], None],
         number: int | None = None,
         on_news: Callable[[Task, str], None] = lambda task, text: None,
+        seams: "Seams | None" = None,
     ) -> None:
         self._project = project
         self._on_fault = on_fault
         self._number = number
-        self._on_news = on_news
+        self._follower = Follower(on_news, number, seams)
         self._outline: object = None
         self._seen: dict[str, tuple[list[str], object]] = {}
-        """For each task that is not over: the files that can move it, and how they last were."""
+        """For each task that can still move: the files that can move it, and how they last were."""
         self._over: set[str] = set()
         self._in_others_hands: set[str] = set()
         self._started: set[str] = set()
@@ -51,7 +57,7 @@ class Watcher:
     @property
     def has_work(self) -> bool:
         """Whether a sweep must stay, although no task is running."""
-        return False
+        return self._follower.has_work
 
     def _look_at(self, found: Task | Broken, *, only_note: bool) -> Task | None:
         task, rest = triage.assess(found)
@@ -61,7 +67,8 @@ class Watcher:
         self._in_others_hands.discard(task.name)
         if rest.kind in ("running", "queued"):
             self._in_others_hands.add(task.name)
-        if rest.kind == "over":
+        # A finished task that has its worktree can be revised, synced or landed.
+        if rest.kind == "over" and not (isinstance(task, Task) and task.place == "worktree"):
             self._over.add(task.name)
             del self._seen[task.name]
         if rest.is_fault and not only_note:
@@ -76,6 +83,8 @@ class Watcher:
 
     def _due(self, busy: set[str]) -> list[Task | Broken]:
         project = self._project
+        followed = self._follower.poll(project, self._started)
+        self._over -= followed
         outline = _stamp(project.plans, project.worktrees, project.root / settings.FILE)
         if outline != self._outline:
             self._outline = outline
@@ -93,7 +102,7 @@ class Watcher:
         if time.monotonic() > self._slow_look:
             self._slow_look = time.monotonic() + _SLOW_SECONDS
             names |= self._in_others_hands
-        numbers = {int(name[:4]) for name in (names | self._started) - busy}
+        numbers = {int(name[:4]) for name in (names | self._started | followed) - busy}
         return [task for number in numbers for task in discovery.all_tasks(project, number, skip=busy)]
 
     def newly_ready(self, busy: set[str]) -> list[Task]:

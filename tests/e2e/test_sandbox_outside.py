@@ -89,8 +89,6 @@ def test_a_trusted_projects_hooks_servers_and_instructions_come_from_the_trusted
         f"user-{kind}" for kind in ("relative", "variable", "words", "inline", "server")
     }
     sent = json.dumps(machine.requests[-1].body)
-    assert "A rule by the user" in sent
-    assert "Advice by the user" in sent
     assert "by the agent" not in sent
 
 

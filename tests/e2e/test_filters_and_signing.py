@@ -76,3 +76,18 @@ def test_a_filter_of_the_projects_own_with_commits_signed_by_gpg(gpg_racer):
     assert racer.on_branch("a.md") == "cynva\nzber"
     assert racer.on_branch("NOTES.md") == "+zber"
     assert signatures(racer) == {"G"}
+
+
+def test_an_agents_git_works_in_an_unlocked_git_crypt_repository(sandboxed):
+    if not shutil.which("git-crypt"):
+        pytest.skip("needs git-crypt")
+    racer = sandboxed
+    racer.git("crypt", "init")
+    text = "hidden\n" * 5  # git-crypt shows no diff of a file that is shorter than its header
+    racer.commit({".gitattributes": "a.md filter=git-crypt diff=git-crypt\n", "a.md": text})
+    racer.configure(commands={"validate": ["grep -x hidden a.md"]})
+    work = "echo more >> a.md; git diff -- a.md 2>&1 | tail -n 1 > NOTES.md"
+    racer.script({"step: implement": does(work, status=None)})
+    racer("run", "Add a line", "--circuit", "express")
+    assert racer.stage() == "done"
+    assert racer.on_branch("NOTES.md") == "+more"

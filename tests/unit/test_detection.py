@@ -54,6 +54,8 @@ CHECKS = {
     "a lint that CI does not run": (package(lint="standard", test="x") | ci("npm test"), ["npm run test"]),
     "a lint that the tests run": (package(lint="eslint", test="npm run lint && x"), ["npm run test"]),
     "tests that watch": (package(test="jest --watch"), ["npx --no-install jest"]),
+    "tests that watch outside CI": (package(test="vitest --coverage"), ["CI=true npm run test"]),
+    "tests that CI runs through another script": (package(test="x", all="run-s test:once", **{"test:once": "vitest run"}) | ci("npm run all"), ["npm run test:once"]),
     "workspaces": (package({"workspaces": ["a"]}), ["npm run test --workspaces --if-present"]),
     "go": ({"go.mod": ""}, ["go vet ./...", "go test ./..."]),
     "rust": ({"Cargo.toml": "", **ci("cargo fmt", "cargo clippy", "cargo test --all-features")}, ["cargo clippy", "cargo test --all-features"]),

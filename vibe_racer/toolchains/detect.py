@@ -61,7 +61,8 @@ def detect(root: Path, top: Path) -> Toolchain:
         found.left_out |= toolchain.left_out
     _add_recipes(found, files, ci, comes_first=not own)
     for check in found.checks:
-        if check.role == "tests":  # some suites count on a terminal, unless they are told that there is none
+        # Some suites count on a terminal, unless they are told that there is none.
+        if check.role == "tests" and not check.ways[0].startswith("CI="):
             check.ways.append(f"CI=true {check.ways[0]}")
     if (top / ".pre-commit-config.yaml").exists() and shutil.which("pre-commit"):
         found.setup.append("pre-commit install-hooks")

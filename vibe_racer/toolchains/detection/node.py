@@ -35,6 +35,8 @@ _LINT = re.compile(
 _USUAL_LINTS = ("typecheck", "type-check", "lint")
 _TESTS = re.compile(r"(?:tests?|unit|specs?)(?:[:_-][\w:-]+)?|ci[:_-]test")
 _OTHER_TESTS = re.compile(r"e2e|browser|watch|debug|update|bench|integration|types?\b|lint|size|format")
+# Even with no terminal, these wait for changes. For Vitest that holds of its older versions.
+_WATCHES_OUTSIDE_CI = re.compile(r"vitest(?!.* (?:--)?run\b)|(?:react-scripts|craco) test")
 _RUNNERS = {"jest", "vitest", "mocha", "ava", "tap", "tape", "uvu", "jasmine"}
 
 
@@ -83,6 +85,14 @@ def _why_unfit(name: str, defined: dict[str, str]) -> str:
     return ""
 
 
+def _line(manager: str, name: str, defined: dict[str, str]) -> str:
+    line = f"{manager} run {shlex.quote(name)}"
+    commands = map(scripts.without_variables, _commands(name, defined))
+    if any(_WATCHES_OUTSIDE_CI.match(" ".join(words)) for words in commands):
+        return f"CI=true {line}"
+    return line
+
+
 def _runners_alone(name: str, defined: dict[str, str]) -> list[str]:
     """For a script that chains its tests behind something which cannot run."""
     commands = _commands(name, defined)
@@ -109,12 +119,13 @@ def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
     in_ci = _called(ci, defined)
 
     def lines(names: list[str]) -> list[str]:
-        reasons = {f"{manager} run {shlex.quote(name)}": _why_unfit(name, defined) for name in names}
+        reasons = {_line(manager, name, defined): _why_unfit(name, defined) for name in names}
         found.left_out |= {line: reason for line, reason in reasons.items() if reason}
         return [line for line, reason in reasons.items() if not reason]
 
     tests = [name for name in defined if _TESTS.fullmatch(name) and not _OTHER_TESTS.search(name)]
-    tests.sort(key=lambda name: (name not in in_ci, name != "test"))
+    reached_by_ci = {name for called in in_ci for name in _reached(called, defined)}
+    tests.sort(key=lambda name: (name not in in_ci, name not in reached_by_ci, name != "test"))
     ways = lines(tests[:2])
     covered = _reached(tests[0], defined) if tests and not _why_unfit(tests[0], defined) else []
     others = [name for name in in_ci or ("build", *_USUAL_LINTS) if name in defined and name not in covered]

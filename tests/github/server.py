@@ -167,6 +167,8 @@ class GitHub:
             return entries[(int(query.get("page", 1)) - 1) * size :][:size]
 
         match parts:
+            case [""] | ["repos", "team", "former-name"]:
+                return {"full_name": "team/app"}
             case ["user"]:
                 return {"login": "operator"}
             case ["collaborators", login, "permission"]:

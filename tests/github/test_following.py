@@ -1,6 +1,7 @@
 """`pr N --follow`."""
 
 import itertools
+import os
 import shutil
 import time
 from unittest import mock
@@ -244,6 +245,11 @@ def test_an_outage_is_told_once_and_a_rate_limit_is_waited_out(pit, followed):
     assert "rate limit" in crew.look(pit)[0]
     assert crew.record(pit).next_look > time.time() + 2900
     assert not crew.record(pit).needs_operator
+
+    github.interfere = lambda method, path: None
+    os.environ["GH_TOKEN"] = "expired"
+    assert "gh auth login" in crew.look(pit)[0]
+    assert crew.record(pit).needs_operator
 
 
 def test_a_watcher_hands_over_the_revision_and_then_pushes_it(pit, followed):

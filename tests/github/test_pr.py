@@ -47,15 +47,18 @@ def test_a_proven_task_becomes_one_commit_and_a_pull_request_that_closes_its_iss
 
 
 def test_an_agents_words_link_no_issue_and_mention_nobody(pit):
-    state = pit.new("express", issue="http://github.localhost/team/other/issues/7").state
+    task = pit.new("express", issue="http://github.localhost/team/other/issues/7")
+    state = task.state
     change = replace(state.change, description="Fixes #12 for @owner.")
-    review = replace(state.review, risks=("See team/app#3",) + ("x" * 3000,) * 100)
+    review = replace(
+        state.review, risks=("See team/app#3", f"Slow: {task.worktree}/a_b.py") + ("x" * 3000,) * 100
+    )
     task = Task(pit.project, "0001_sample", replace(state, change=change, review=review))
 
     text = pr_text.description(task, ["a#1.py"], Repository("github.localhost", "team", "app"))
 
     assert text.startswith("Fixes `#12` for `@owner`.\n\nCloses team/other#7\n")
-    assert "- See `team/app#3`" in text
+    assert "- See `team/app#3`\n- Slow: a\\_b.py\n" in text
     assert len(text) < 65_536
 
 
@@ -96,6 +99,30 @@ def test_a_base_that_the_task_has_merged_does_not_show_as_its_work(pit, github):
     crew.publish(pit)
 
     assert github.git("diff", "--name-only", f"main...{BRANCH}").split() == ["app.py", "more.py"]
+
+
+def test_nor_does_one_that_was_merged_on_github(pit, github):
+    crew.finish(pit)
+    crew.publish(pit)
+    main = crew.push_as_colleague(pit, github, {"other.txt": "other\n"}, branch="main")
+    tree = github.git("merge-tree", "--write-tree", main, BRANCH)
+    updated = github.git("commit-tree", "-p", BRANCH, "-p", main, "-m", "Merge main", tree)
+    github.git("update-ref", f"refs/heads/{BRANCH}", updated)
+
+    crew.publish(pit)
+
+    assert github.head() == updated
+    assert pit.task().state.base.commit == main
+    assert "other.txt" not in github.pulls[1]["body"]
+
+
+def test_the_users_hooks_judge_the_commit(pit, github):
+    crew.finish(pit)
+    pit.put({".git/hooks/commit-msg": "#!/bin/sh\necho 'No ticket is named'\nexit 1\n"})
+    with pytest.raises(Problem, match="No ticket is named"):
+        crew.publish(pit)
+    assert github.pulls == {}
+    assert not pit.task().clean_checkout.exists()
 
 
 def test_an_edit_by_hand_is_checked_before_it_is_pushed(pit, github):
@@ -141,13 +168,17 @@ def test_a_refusal_loses_nothing_and_the_next_try_finishes_the_job(pit, github):
     assert crew.subjects(github) == ["Sample"]
 
 
-def test_work_goes_to_a_fork_and_past_a_branch_that_is_someone_elses(pit, github, tmp_path):
+def test_work_for_a_renamed_repository_goes_to_a_fork_and_past_a_branch_that_is_someone_elses(
+    pit, github, tmp_path
+):
     fork = tmp_path / "fork.git"
     pit.git("clone", "--bare", str(github.bare), str(fork))
     pit.git("branch", BRANCH, "main", cwd=fork)
     pit.git("remote", "add", "mine", "http://github.localhost/operator/app")
     pit.git("config", f"url.{fork}.insteadOf", "http://github.localhost/operator/app")
     pit.git("config", "remote.pushDefault", "mine")
+    pit.git("remote", "set-url", "origin", "http://github.localhost/team/former-name")
+    pit.git("config", "--add", f"url.{github.bare}.insteadOf", "http://github.localhost/team/former-name")
     crew.finish(pit)
 
     crew.publish(pit)
@@ -186,10 +217,15 @@ def test_a_closed_pull_request_gets_no_more_until_it_is_reopened(pit, github):
     assert crew.subjects(github) == ["Sample", "Revise more.py"]
 
 
-def test_work_that_a_merged_pull_request_lacks_gets_another(pit, github):
+@pytest.mark.parametrize("is_pushed_too_late", [False, True])
+def test_work_that_a_merged_pull_request_lacks_gets_another(pit, github, is_pushed_too_late):
     crew.finish(pit)
     crew.publish(pit)
     crew.rework(pit, {"app.py": LINES.replace("line 3", "later")})
+    if is_pushed_too_late:
+        merged = github.head()
+        crew.publish(pit)
+        github.git("update-ref", f"refs/heads/{BRANCH}", merged)
     github.squash()
 
     assert "merged without the latest work" in crew.publish(pit)

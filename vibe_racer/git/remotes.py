@@ -15,8 +15,8 @@ _PROTECTED = r"protected branch|GH006|GH013|rule violations|hook declined|refusi
 _NO_RIGHT = r"Permission to \S+ denied|error: 403|Write access to repository not granted"
 
 
-class Overtaken(Problem):
-    """Someone else pushed to the branch first."""
+class TryAgain(Problem):
+    """The remote cannot be reached, or someone else pushed first."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,7 @@ def _explained(error: GitError, remote: str, doing: str) -> Problem:
     said = re.sub(secrets.URL_WITH_LOGIN, "://", secrets.mask(str(error)))
     lines = [line.strip() for line in said.splitlines()]
     details = "".join(f"\n  {line}" for line in (lines[1:] or lines)[:12] if line not in ("", "remote:"))
+    opening = f"Cannot {doing} {remote}, and nothing is lost."
     if re.search(_NO_LOGIN, said):
         advice = "git has no login there that works without a prompt. Try: gh auth setup-git"
     elif re.search(_NO_RIGHT, said):
@@ -64,8 +65,8 @@ def _explained(error: GitError, remote: str, doing: str) -> Problem:
     elif re.search(_PROTECTED, said):
         advice = "The branch is protected, or a rule of the repository forbids this push."
     else:
-        advice = "Try again once it can be reached."
-    return Problem(f"Cannot {doing} {remote}, and nothing is lost. {advice}{details}")
+        return TryAgain(f"{opening} Try again once it can be reached.{details}")
+    return Problem(f"{opening} {advice}{details}")
 
 
 def tips(checkout: Repo, remote: str, pattern: str) -> dict[str, str]:
@@ -110,5 +111,5 @@ def push(checkout: Repo, remote: str, commit: str, branch: str) -> None:
         )
     except GitError as error:
         if "! [rejected]" in str(error):
-            raise Overtaken(f"Someone has just pushed to {branch}. Try again, to take that in.") from None
+            raise TryAgain(f"Someone has just pushed to {branch}. Try again, to take that in.") from None
         raise _explained(error, remote, "push to") from None

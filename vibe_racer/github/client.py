@@ -34,7 +34,11 @@ class Refused(Problem):
         self.status = status
 
 
-class RateLimited(Problem):
+class Unavailable(Problem):
+    """Waiting may be enough."""
+
+
+class RateLimited(Unavailable):
     def __init__(self, until: float) -> None:
         clock = time.strftime("%H:%M", time.localtime(until))
         super().__init__(f"GitHub's rate limit is reached. Try again after {clock}.")
@@ -52,7 +56,7 @@ class Response:
         try:
             return json.loads(self.text)
         except ValueError:
-            raise Problem("GitHub's answer was cut short, or was not GitHub's. Try again.") from None
+            raise Unavailable("GitHub's answer was cut short, or was not GitHub's. Try again.") from None
 
 
 @dataclass(frozen=True)
@@ -124,7 +128,7 @@ class Client:
                 "GitHub's command `gh` is not on PATH. Install it, and run: gh auth login"
             ) from None
         except subprocess.TimeoutExpired:
-            raise Problem(f"{host} gave no answer within {_SECONDS} s. Try again later.") from None
+            raise Unavailable(f"{host} gave no answer within {_SECONDS} s. Try again later.") from None
         if done.returncode == _NO_LOGIN:
             raise self._no_login()
         return done
@@ -143,19 +147,21 @@ class Client:
         done = self.run(arguments, json.dumps(body).encode())
         if (response := _parse(done.stdout)) is None:
             said = one_line(secrets.mask(done.stderr.decode(errors="replace")))
-            raise Problem(f"{host} cannot be reached. Try again once it can. gh said: {said}")
+            raise Unavailable(f"{host} cannot be reached. Try again once it can. gh said: {said}")
         if until := _limited_until(response):
             raise RateLimited(until)
         if response.status == 401:
             raise self._no_login()
         if response.status >= 500:
-            raise Problem(f"{host} is failing (HTTP {response.status}). Try again later.")
+            raise Unavailable(f"{host} is failing (HTTP {response.status}). Try again later.")
         if response.status == 404:
             raise Refused(f"{host} has no {path.partition('?')[0]}, or your login may not see it.", 404)
-        if response.status >= 400:
+        if response.status >= 400 or response.status == 307:  # gh cannot send a body on to a new address
             raise Refused(f"GitHub refused: {_reason(response)}", response.status)
         if done.returncode and response.status != 304:  # gh takes "not modified" for a failure
-            raise Problem(f"The request to {host} failed: {one_line(done.stderr.decode(errors='replace'))}")
+            raise Unavailable(
+                f"The request to {host} failed: {one_line(done.stderr.decode(errors='replace'))}"
+            )
         return response
 
     def _own(self, path: str) -> str:
@@ -200,6 +206,11 @@ class Client:
 
     def query(self, graphql: str, **variables: Any) -> Json:
         return dict(self._request("POST", "graphql", {"query": graphql, "variables": variables}).json["data"])
+
+    def present_name(self) -> Repository:
+        """A remote may still have the name from before the repository was renamed or moved."""
+        owner, _, name = self._get(f"repos/{self.repository}")["full_name"].partition("/")
+        return Repository(self.repository.host, owner, name)
 
     @cached_property
     def login(self) -> str:

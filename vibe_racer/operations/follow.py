@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 from vibe_racer import bugs
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
+from vibe_racer.git.remotes import TryAgain
 from vibe_racer.github import ci, feedback, following, pulls
 from vibe_racer.github.ci import Check
-from vibe_racer.github.client import RateLimited
+from vibe_racer.github.client import RateLimited, Unavailable
 from vibe_racer.github.feedback import Comment
 from vibe_racer.github.pulls import Pull
 from vibe_racer.github.trust import Trust
 from vibe_racer.operations import pr, pr_branch, pr_link, pr_text, revise, sync
 from vibe_racer.operations.holding import Seams
-from vibe_racer.operations.pr_branch import WaitsForOperator
 from vibe_racer.operations.pr_link import Link
 from vibe_racer.tasks import inbox, landings, lock, pull_request, readiness
 from vibe_racer.tasks.pull_request import Round, Thread
@@ -34,7 +34,7 @@ class Look:
     def _require_funds(self) -> None:
         task = self.link.task
         if task.state.cost_usd >= task.project.settings.limits.task_usd:
-            raise WaitsForOperator(
+            raise Problem(
                 f"There is more to do, but the task has spent ${task.state.cost_usd:.2f}. "
                 "To go on, raise `limits.task_usd`."
             )
@@ -109,11 +109,11 @@ class Look:
             return _MERGING
         if failing and not (comments or failed):
             names = one_line(", ".join(check.name for check in failing))
-            raise WaitsForOperator(f"CI still fails, and the revision found nothing to change: {names}.")
+            raise Problem(f"CI still fails, and the revision found nothing to change: {names}.")
         if not (comments or failed):
             return following.standing(checks)
         if link.record.rounds >= following.MAX_ROUNDS:
-            raise WaitsForOperator(
+            raise Problem(
                 f"All {following.MAX_ROUNDS} rounds are used, and there are new comments or failed checks. "
                 f"Answer them yourself, or with: vibe-racer revise {link.task.number}"
             )
@@ -145,11 +145,16 @@ class Look:
         if not readiness.is_finished(link.task) or link.task.state.delivery.sync or inbox.waiting(link.task):
             return "It waits for the task's new work"
         if reason := readiness.why_unproven(link.task):
-            raise WaitsForOperator(f"Nothing is pushed. {reason}")
+            raise Problem(f"Nothing is pushed. {reason}")
         pr_branch.note_merge(link)
         if record.round or record.is_wanted or record.pushing or pr_branch.has_new_work(link):
             return "It waits for CI and a review" if pr.update(link, pull, is_attended=False) else _MERGING
         return self._react(pull)
+
+
+def _gist(message: str) -> str:
+    """Its first sentence. The details of an outage differ from one try to the next."""
+    return message.partition(". ")[0]
 
 
 def _take(link: Link, now: float) -> None:
@@ -161,16 +166,17 @@ def _take(link: Link, now: float) -> None:
             waits_for = Look(link, now).step()
     except lock.Busy:
         waits_for = before.waits_for
+        needs_operator = before.needs_operator
     except Exception as error:  # one pull request's trouble must not end the following of the others
         waits_for = bugs.describe(error)
-        needs_operator = isinstance(error, WaitsForOperator) or not isinstance(error, Problem)
+        needs_operator = not isinstance(error, Unavailable | TryAgain)
         if isinstance(error, RateLimited):
             not_before = error.until
-        if waits_for != before.waits_for:
+        if _gist(waits_for) != _gist(before.waits_for):
             link.news.append(f"{before.url}: {waits_for}")
     if link.record.state != "open":
         return
-    changed_at = now if link.news or waits_for != before.waits_for else before.changed_at
+    changed_at = now if link.news or _gist(waits_for) != _gist(before.waits_for) else before.changed_at
     next_look = max(now + following.pause(now - changed_at), not_before)
     link.save(
         waits_for=waits_for,

@@ -61,6 +61,19 @@ def _open(link: Link, earlier: list[Pull]) -> None:
     link.news.append(f"Opened {pull.url}")
 
 
+def _renew_description(link: Link, pull: Pull) -> None:
+    """Unless a person has edited it. GitHub may change the line endings."""
+    description = _description(link)
+    shown = pull.description.split()
+    if description == link.record.description or shown not in (
+        link.record.description.split(),
+        description.split(),
+    ):
+        return
+    pulls.describe(link.client, link.number, description)
+    link.save(description=description)
+
+
 def _answer(link: Link) -> None:
     in_hand = link.record.round
     if in_hand is None or not in_hand.is_started:
@@ -79,11 +92,7 @@ def update(link: Link, pull: Pull | None, *, is_attended: bool) -> bool:
     if pr_branch.has_new_work(link):
         pr_branch.push(link, is_attended=is_attended)
     if pull:
-        is_ours = pull.description.split() == link.record.description.split()
-        description = _description(link)
-        if is_ours and description != link.record.description:
-            pulls.describe(link.client, link.number, description)
-            link.save(description=description)
+        _renew_description(link, pull)
         _answer(link)
     link.save(is_wanted=False)
     return True
@@ -96,9 +105,12 @@ def conclude(link: Link, pull: Pull) -> None:
     if pull.merge_commit:
         pr_branch.base_tip(link)  # so that `clean` and `--after` find the merge
         pr_branch.settle(link, pull.head)
+        before = link.record.head_before
+        if before and before.commit == pull.head:  # our last push came a moment after the merge
+            link.save(level=before.twin)
         link.task = land.mark_landed(link.task, pull.merge_commit, link.seams, link.record.level)
         waits_for = ""
-        if pr_branch.has_new_work(link):
+        if pr_branch.has_new_work(link) or link.task.state.stage != "done":
             waits_for = (
                 f"It was merged without the latest work. For another pull request: vibe-racer pr {number}"
             )
@@ -126,7 +138,7 @@ def _publish(link: Link) -> bool:
     if link.task.state.delivery.sync:
         return False
     pr_branch.require_proven(link.task)
-    link.save(verdict=verdicts.first_word(task.state.review.verdict), asked_to_merge="")
+    link.save(verdict=verdicts.first_word(link.task.state.review.verdict), asked_to_merge="")
     if link.record.number:
         return update(link, pulls.read(link.client, link.number), is_attended=True)
     # Asked before anything is pushed, so that a missing `gh` or login leaves nothing behind.

@@ -15,10 +15,6 @@ from vibe_racer.tasks.task import Task
 from vibe_racer.text import one_line, plural
 
 
-class WaitsForOperator(Problem):
-    """Looking again will not help, until a person has acted."""
-
-
 def has_new_work(link: Link) -> bool:
     project = link.task.project
     level = link.record.level
@@ -33,7 +29,7 @@ def _note_push(link: Link, pushed: Head) -> None:
     in_hand = link.record.round
     if in_hand and in_hand.is_started:
         in_hand = replace(in_hand, pushed=pushed.commit)
-    link.save(head=pushed, level=pushed.twin, pushing=None, round=in_hand)
+    link.save(head=pushed, head_before=link.record.head, level=pushed.twin, pushing=None, round=in_hand)
     link.news.append(f"Pushed {pushed.commit[:12]} to {link.record.target.branch}.")
 
 
@@ -57,7 +53,7 @@ def ask_to_merge(link: Link, commit: str, what: str) -> None:
     task = link.task
     if link.record.asked_to_merge == commit:
         why = task.state.delivery.refusal or "The merge was given up."
-        raise WaitsForOperator(
+        raise Problem(
             f"The task lacks {what}. {why} To try again: vibe-racer pr {task.number}. "
             f"By hand: git merge {commit[:12]}"
         )
@@ -75,7 +71,7 @@ def is_up_to_date(link: Link) -> bool:
     if head is None:
         return True
     if tip is None and link.record.number:
-        raise WaitsForOperator(f"The branch {target.branch} is gone from {target.remote}. Restore it there.")
+        raise Problem(f"The branch {target.branch} is gone from {target.remote}. Restore it there.")
     if tip and tip != head.commit:
         # The task's history lacks our clean commits, so merging the tip itself would bring the task's own
         # work in again, as a conflict. Its twin descends from the last twin, and brings only what is new.
@@ -87,6 +83,7 @@ def is_up_to_date(link: Link) -> bool:
         link.save(head=head)
     if head.twin == link.record.level:
         return True
+    base_tip(link)  # they may have merged a newer base, which must not pass for the task's work
     ask_to_merge(link, head.twin, "what others pushed to the pull request")
     return False
 
@@ -95,15 +92,13 @@ def base_tip(link: Link) -> str:
     target = link.record.target
     if tip := remotes.fetch(link.checkout, target.base_remote, target.base):
         return tip
-    raise WaitsForOperator(
-        f"{target.base_remote} has no branch {target.base} for the pull request. Push it first."
-    )
+    raise Problem(f"{target.base_remote} has no branch {target.base} for the pull request. Push it first.")
 
 
 def _require_public(link: Link, start: str, base: str) -> None:
     target = link.record.target
     if private := history.commits_between(link.checkout, [base], start):
-        raise WaitsForOperator(
+        raise Problem(
             f"The task builds on {plural(len(private), 'commit')} that {target.base_remote}/{target.base} "
             f"lacks, which the pull request would publish. Push {target.base} first."
         )
@@ -111,7 +106,7 @@ def _require_public(link: Link, start: str, base: str) -> None:
 
 def require_proven(task: Task) -> None:
     if reason := readiness.why_unproven(task):
-        raise WaitsForOperator(f"Task {task.number} cannot go to a pull request yet. {reason}")
+        raise Problem(f"Task {task.number} cannot go to a pull request yet. {reason}")
 
 
 def _parents(link: Link, start: str) -> list[str]:
@@ -132,12 +127,10 @@ def _require_harmless(link: Link, ci_files: list[str]) -> None:
     task = link.task
     go_ahead = f"Look with `vibe-racer diff {task.number}`, and push with `vibe-racer pr {task.number}`."
     if ci_files:
-        raise WaitsForOperator(
-            f"The new work changes CI's own files: {one_line(', '.join(ci_files))}. {go_ahead}"
-        )
+        raise Problem(f"The new work changes CI's own files: {one_line(', '.join(ci_files))}. {go_ahead}")
     verdict = task.state.review.verdict
     if verdicts.first_word(verdict) not in ("merge-ready", link.record.verdict):
-        raise WaitsForOperator(f"The new work is {verdict}. {go_ahead}")
+        raise Problem(f"The new work is {verdict}. {go_ahead}")
 
 
 def _later_words(link: Link, own_paths: set[str]) -> tuple[str, str]:

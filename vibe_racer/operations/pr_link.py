@@ -80,8 +80,12 @@ def new_target(task: Task, earlier: Target | None) -> Target:
     """With a branch that nobody has. A colleague's task may have the same number and name."""
     checkout = Repo(task.project.top)
     route = remotes.route(checkout, landings.base_of(task))
-    repository = origins.repository_of(checkout, route.remote)
-    pushed_to = origins.repository_of(checkout, route.push_remote)
+    repository = Client(
+        origins.repository_of(checkout, route.remote), task.project.search_path
+    ).present_name()
+    pushed_to = repository
+    if route.push_remote != route.remote:
+        pushed_to = origins.repository_of(checkout, route.push_remote)
     name = _BRANCH_PREFIX + task.name
     taken = {*remotes.tips(checkout, route.push_remote, f"{name}*"), earlier and earlier.branch}
     names = (name, *(f"{name}-{number}" for number in range(2, len(taken) + 2)))

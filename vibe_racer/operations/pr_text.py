@@ -24,6 +24,15 @@ def _bullets(lines: Sequence[str]) -> str:
     return "\n".join(f"- {line}" for line in shown)
 
 
+def _joined(task: Task, parts: Sequence[str]) -> str:
+    """Without the places of this machine, which an agent's words and a check's often name."""
+    text = "\n\n".join(filter(None, parts))
+    for folder in (task.worktree, task.clean_checkout, task.project.top):
+        for spelling in (str(folder), markdown(str(folder))):
+            text = text.replace(f"{spelling}/", "")
+    return text
+
+
 def _closing(task: Task, repository: Repository) -> str:
     if not (found := addresses.issue_at(task.state.identity.issue or "")):
         return ""
@@ -59,7 +68,7 @@ def description(task: Task, paths: Sequence[str], repository: Repository) -> str
         f"## Open risks\n\n{_bullets(_risks(task)) or 'None was reported.'}",
         "Written by Claude through vibe-racer, which ran the checks above itself.",
     ]
-    return "\n\n".join(filter(None, parts))
+    return _joined(task, parts)
 
 
 def _answer_in_thread(answered: Round, path: str, changed: Sequence[str]) -> str:
@@ -95,4 +104,4 @@ def replies(task: Task, answered: Round, changed: Sequence[str]) -> dict[int | N
     found: dict[int | None, str] = {
         t.id: _answer_in_thread(answered, t.path, changed) for t in answered.threads
     }
-    return found | {None: "\n\n".join(filter(None, parts))}
+    return found | {None: _joined(task, parts)}

@@ -72,6 +72,8 @@ class PullRequest(Record):
     """As we last wrote it. One that a person has edited is left alone."""
 
     head: Head | None = None
+    head_before: Head | None = None
+    """What our last push was made on."""
     pushing: Head | None = None
     """Saved before a push, so that after a crash the commit is known for ours."""
     level: str = ""

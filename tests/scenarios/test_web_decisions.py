@@ -1,0 +1,197 @@
+"""Each decision through the page's own forms, on real tasks."""
+
+import re
+
+import pytest
+
+from tests.rig import OBJECTS, QUESTIONS, SCRIPTS, does, in_turn, playbook, says, writes
+from tests.web_rig import Wall, without_worker, words
+from vibe_racer.flows.records import Wanted
+from vibe_racer.operations import comments
+from vibe_racer.tasks import attachments, inbox
+from vibe_racer.tasks.records import KnownProject
+
+ASKED = "01_product_questions.md"
+PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
+
+
+@pytest.fixture
+def wall(pit):
+    pit.project.remember()
+    with without_worker():
+        yield Wall(pit)
+
+
+def test_a_task_is_created_with_attachments_and_keeps_the_projects_path(wall):
+    pit = wall.pit
+    pit.project.records.save(KnownProject(str(pit.root), f"/own/tools:{pit.env['PATH']}"))
+    form = {"project": pit.project.key, "title": "Sample", "objective": "Greet.", "circuit": "race"}
+    refused = wall.post(f"{wall.root}/new", form, 409, files=[("attachments", ("shot.png", b"no image"))])
+    assert "named like an image" in refused["said"]
+    assert "No tasks yet" in wall.board()
+    reply = wall.post(f"{wall.root}/new", form, files=[("attachments", ("../shot.png", PNG))])
+    assert reply["go"] == wall.path()
+    assert [path.read_bytes() for path in attachments.kept(pit.task())] == [PNG]
+    assert pit.project.search_path.startswith("/own/tools:")
+    assert wall.work() == "need_product"
+
+
+def test_an_answer_and_a_note_reach_the_next_lap(wall):
+    pit = wall.pit
+    pit.run("race")
+    assert re.search(r'name="answer-0"[^>]*>\nThe short one.</textarea>', wall.page())
+    assert "no answer to" in wall.decide("approve", {"answer-0": " "}, status=409)
+    wall.decide("approve", {"answer-0": "The long one.", "note": "Mind the gap"})
+    assert wall.work() == "need_design"
+    assert "**Answer:** The long one." in pit.read(ASKED)
+    assert "Mind the gap" in pit.sessions("product review")[0].prompt
+
+
+def test_nothing_is_approved_or_overwritten_after_an_edit_elsewhere(wall):
+    pit = wall.pit
+    pit.run("race")
+    shown = wall.page()
+    wall.comment("Keep me")
+    pit.edit(ASKED, "The short one.", "From the editor.")
+    edited = pit.read(ASKED)
+    for action in ("approve", "save", "revise"):
+        assert "has changed" in wall.decide(
+            action, {"answer-0": "Mine", "note": "No"}, shown=shown, status=409
+        )
+    assert pit.read(ASKED) == edited
+    assert not pit.task().records.has(Wanted)
+    assert len(comments.collected(pit.task())) == 1
+
+
+def test_comments_go_back_as_one_revision_and_its_changes_are_marked(wall):
+    pit = wall.pit
+    versions = (
+        "# Product\n\nIt greets you by name.\n\nIt stays.\n",
+        "# Product\n\nIt greets you by title.\n\nIt stays.\n",
+    )
+    laps = [writes(_01_product=text, _02_design_questions=QUESTIONS) for text in versions]
+    pit.script({"product review": in_turn(*laps)})
+    pit.run("race")
+    pit.go_on()
+    assert "since the last version" not in wall.page()
+    place = {"where": "document", "path": "01_product.md", "line": "3", "quote": "It greets you by name."}
+    wall.comment("Use the surname", **place)
+    wall.comment("Use the title", key=comments.collected(pit.task())[0].key, **place)
+    wall.decide("revise", {"note": "Be formal"})
+    assert wall.work() == "need_design"
+    prompt = pit.sessions("product review")[1].prompt
+    assert re.search(
+        r"Be formal.*On 01_product.md, line 3:.*It greets you by name\..*Use the title", prompt, re.S
+    )
+    assert "surname" not in prompt
+    page = wall.page()
+    assert '<p data-line="3" class="changed">It greets you by title.</p>' in page
+    assert '<p data-line="5">It stays.</p>' in page
+    assert "comment to send" not in page
+
+
+def test_a_bad_comment_is_refused(wall):
+    wall.pit.new()
+    assert "is empty" in wall.comment(" ", status=409)["said"]
+    assert "10,000 characters" in wall.comment("x" * 10_001, status=409)["said"]
+    assert "a file and a line" in wall.comment("Hm", line="-1", status=409)["said"]
+    wall.comment("Hm", key="../../state")
+    (kept,) = comments.collected(wall.pit.task())
+    assert kept.key.isdecimal()
+    wall.post(wall.path(1, "comments/delete"), {"key": kept.key})
+    assert comments.collected(wall.pit.task()) == []
+
+
+def test_a_gate_and_a_checklist_are_boxes(wall):
+    pit = wall.pit
+    pit.plant("ready_to_execute", {"03_plan.md": "# Plan\n", "04_execute.md": playbook("G1", "M1")})
+    pit.project.remember()
+    assert pit.drive() == "need_operator"
+    assert "still open" in wall.decide("approve", status=409)
+    wall.decide("approve", dict.fromkeys(re.findall(r'name="(item-\d)"', wall.page()), "on"))
+    assert wall.work() == "fine_tuning"
+    wall.decide("approve")
+    assert wall.work() == "need_decision"
+    assert "approve" not in wall.buttons(tab="changes")
+    wall.decide("save", {"item-0": "on"})
+    assert "- [x] Merge it\n  - [ ] And look" in pit.read("06_decision.md")
+    wall.decide("approve", {"item-1": "on"})
+    assert wall.work() == "done"
+
+
+def test_work_is_accepted_synced_and_landed_but_not_with_unseen_code(wall):
+    pit = wall.pit
+    pit.configure(limits={"review_loops": 1})
+    pit.script({"step: review": OBJECTS})
+    assert pit.run("default") == "need_operator"
+    assert "app.txt:1 lacks a greeting" in wall.page()
+    wall.decide("accept")
+    assert pit.stage() == "done"
+    pit.commit({"other.txt": "moved on\n"})
+    assert "1 behind" in wall.board()
+    wall.decide("sync")
+    wall.work()
+    shown = wall.page()
+    pit.put({"app.py": "x = 2\n"}, pit.worktree())
+    assert "code of task 1 has changed" in wall.decide("land", shown=shown, status=409)
+    pit.put({"app.py": "x = 1\n"}, pit.worktree())
+    wall.decide("land", shown=shown)
+    wall.work()
+    assert pit.git("show", "main:app.py") == "x = 1"
+    assert "Landed" in words(wall.page())
+    assert wall.buttons() == []
+
+
+def test_a_failed_lap_is_steered_retried_rewound_and_dropped(wall):
+    pit = wall.pit
+    pit.script({"product review": in_turn(says("No."), SCRIPTS["product review"])})
+    pit.run("race")
+    assert pit.go_on() == "error"
+    wall.decide("revise", {"note": "Write the file"})
+    assert [note.text for note in inbox.waiting(pit.task())] == ["Write the file"]
+    wall.decide("retry")
+    assert wall.work() == "need_design"
+    assert "cannot go back" in wall.decide("rewind", {"stage": "need_plan"}, status=409)
+    assert "is in commit" in wall.decide("rewind", {"stage": "need_product"})
+    assert pit.stage() == "need_product"
+    wall.decide("drop")
+    assert pit.task().state.stage == "dropped"
+    for tab in ("", "changes", "documents", "activity"):
+        assert wall.buttons(tab=tab) == []
+
+
+def test_the_board_has_every_project_even_beside_a_broken_one(wall, tmp_path):
+    pit = wall.pit
+    pit.run("express")
+    other = type(pit)(pit.garage, tmp_path / "other")
+    other.run("race")
+    other.new()
+    (other.folder(2) / "state.yml").write_text("stage: [")
+    broken = type(pit)(pit.garage, tmp_path / "broken")
+    broken.new()
+    broken.put({".vibe-racer.yml": "nonsense: 1\n"})
+    board = words(wall.board())
+    assert re.search(
+        r"Needs you2 Sample other · 1 Check the answers.*0002_sample other · 2.*Ready to land1 Sample project · 1",
+        board,
+    )
+    assert "unknown key 'nonsense'" in board
+
+
+def test_a_huge_file_is_cut_and_hides_no_other(wall):
+    pit = wall.pit
+    pit.script(
+        {
+            "step: implement": does(
+                "seq 200000 > a.txt; seq 200001 > b.txt; seq 200002 > c.txt; echo 'x = 1' > z.py", status=None
+            )
+        }
+    )
+    pit.run("express")
+    page = wall.page()
+    assert page.count('<div class="add"') <= 10_000
+    assert "x = 1" in page
+    assert page.count("Open this file alone") == 3
+    alone = wall.get(wall.path(1, "changes") + "?file=c.txt")
+    assert 'data-line="29000"' in alone
+    assert "z.py" not in words(alone.partition('id="diff"')[2])

@@ -1,0 +1,1 @@
+"""The pit wall in a browser: a face over `operations/`, with no logic of its own."""

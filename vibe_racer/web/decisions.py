@@ -1,0 +1,154 @@
+"""From a pressed button to its operation. Whatever can move afterwards is handed to the worker."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from vibe_racer.errors import Problem
+from vibe_racer.flows import handover
+from vibe_racer.operations import accept, comments, desk, drop, land, revise, rewind, stop, sync
+from vibe_racer.operations.holding import Seams
+from vibe_racer.tasks import discovery, status
+from vibe_racer.tasks.task import Task
+from vibe_racer.text import plural
+from vibe_racer.web import diffs
+
+_FIELD = re.compile(r"(answer|item)-(\d{1,6})")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    said: str
+    is_saved: bool = False
+    """Whether the form's answers and ticks are in the file now."""
+    is_lasting: bool = False
+    """Whether `said` holds something to keep, so that it must not fade."""
+
+
+@dataclass
+class Decision:
+    task: Task
+    form: Mapping[str, str]
+    seams: Seams
+
+    def _fields(self, kind: str) -> dict[int, str]:
+        matches = filter(None, map(_FIELD.fullmatch, self.form))
+        return {int(match[2]): self.form[match[0]] for match in matches if match[1] == kind}
+
+    def settle(self, *, approves: bool = False) -> None:
+        """Write what was filled in. It refuses if the documents or the code are not those that were shown."""
+        shown_code = self.form.get("code")
+        if shown_code and shown_code != diffs.version(self.task):
+            raise desk.Stale(
+                f"The code of task {self.task.number} has changed since it was shown, so nothing was done."
+            )
+        ticks = {index: value == "on" for index, value in self._fields("item").items()}
+        note = self.form.get("note", "").replace("\r\n", "\n")
+        reply = desk.Reply(self.form.get("fingerprint", ""), self._fields("answer"), ticks, approves, note)
+        self.task = desk.settle(self.task, reply)
+
+    def hand_over(self, *, retry: bool = False) -> None:
+        handover.hand_over(self.task, retry=retry)
+
+    def go_on_if_ready(self) -> bool:
+        self.task = discovery.by_name(self.task.project, self.task.name)
+        is_ready = status.of(self.task).kind == "ready"
+        if is_ready:
+            self.hand_over()
+        return is_ready
+
+
+def _approve(decision: Decision) -> Outcome:
+    decision.settle(approves=True)
+    decision.hand_over()
+    return Outcome("Approved.", is_saved=True)
+
+
+def _save(decision: Decision) -> Outcome:
+    decision.settle()
+    return Outcome("Saved in the file.", is_saved=True)
+
+
+def _revise(decision: Decision) -> Outcome:
+    is_at_a_desk = bool(decision.form.get("fingerprint"))
+    if is_at_a_desk:
+        decision.settle()
+    collected = comments.collected(decision.task)
+    feedback = comments.as_feedback(decision.form.get("note", "").replace("\r\n", "\n"), collected)
+    is_about_code = "about_code" in decision.form or any(comment.where != "document" for comment in collected)
+    revise.revise(decision.task, feedback, decision.seams, code=is_about_code)
+    comments.remove(decision.task, [comment.key for comment in collected])
+    if is_at_a_desk:  # a note alone does not start a task that was stopped
+        decision.go_on_if_ready()
+    return Outcome(f"Sent, with {plural(len(collected), 'comment')}." if collected else "Sent.", is_at_a_desk)
+
+
+def _accept(decision: Decision) -> Outcome:
+    decision.settle()
+    accept.accept(decision.task, decision.seams)
+    decision.go_on_if_ready()
+    return Outcome("Accepted.", is_saved=True)
+
+
+def _land(decision: Decision) -> Outcome:
+    if decision.task.place != "branch":  # without a worktree there is no desk, and nothing to edit
+        decision.settle()
+    land.land(decision.task, decision.seams, with_plans="with_plans" in decision.form)
+    decision.hand_over()
+    return Outcome("It is being synced and proven, and then lands.", is_saved=True)
+
+
+def _sync(decision: Decision) -> Outcome:
+    sync.sync(decision.task, decision.seams)
+    return Outcome("Its base is being merged in." if decision.go_on_if_ready() else "It has all of its base.")
+
+
+def _start(decision: Decision) -> Outcome:
+    decision.hand_over()
+    return Outcome("")
+
+
+def _retry(decision: Decision) -> Outcome:
+    decision.hand_over(retry=True)
+    return Outcome("")
+
+
+def _stop(decision: Decision) -> Outcome:
+    stop.stop(decision.task)
+    return Outcome("Stopped. The work is kept.")
+
+
+def _rewind(decision: Decision) -> Outcome:
+    _, commit = rewind.rewind(decision.task, decision.form.get("stage", ""), decision.seams)
+    return Outcome(f"What was abandoned is in commit {commit[:12]}.", is_lasting=True)
+
+
+def _drop(decision: Decision) -> Outcome:
+    if kept := drop.drop(decision.task, decision.seams):
+        return Outcome(f"Dropped. Files that exist nowhere else are kept in {kept}", is_lasting=True)
+    return Outcome("Dropped. Its branch stays.")
+
+
+_ACTIONS: dict[str, Callable[[Decision], Outcome]] = {
+    "approve": _approve,
+    "save": _save,
+    "revise": _revise,
+    "accept": _accept,
+    "land": _land,
+    "sync": _sync,
+    "start": _start,
+    "retry": _retry,
+    "stop": _stop,
+    "rewind": _rewind,
+    "drop": _drop,
+}
+
+
+def carry_out(decision: Decision) -> Outcome:
+    action = _ACTIONS.get(decision.form.get("action", ""))
+    if action is None:
+        raise Problem("There is no such decision.")
+    try:
+        return action(decision)
+    finally:
+        handover.align()

@@ -1,0 +1,120 @@
+"""The buttons for a task, in the order in which they are recommended. Each operation has the last word."""
+
+from dataclasses import dataclass, field, replace
+
+from vibe_racer.circuits.steps import PitStop
+from vibe_racer.operations import land, revise, rewind, sync
+from vibe_racer.tasks import landings
+from vibe_racer.web import track
+from vibe_racer.web.situation import Situation, is_starting
+
+
+@dataclass(frozen=True)
+class Offer:
+    action: str
+    label: str
+    effect: str
+    confirms: bool = False
+
+
+@dataclass(frozen=True)
+class Offers:
+    main: list[Offer] = field(default_factory=list)
+    more: list[Offer] = field(default_factory=list)
+    note: str = ""
+    """The hint in the note's field. Without one there is no field."""
+    earlier_stops: dict[str, str] = field(default_factory=dict)
+    is_checklist: bool = False
+
+    def has(self, action: str) -> bool:
+        return any(offer.action == action for offer in [*self.main, *self.more])
+
+
+_SEND_BACK = Offer("revise", "Send back", "Has it reworked, with your note and your comments.")
+_STEER = Offer("revise", "Send note", "Gives your note and your comments to the lap.")
+_SAVE = Offer("save", "Save for later", "Writes your answers and ticks to the file, and approves nothing.")
+_START = Offer("start", "Start", "Has the worker go on with it.")
+_STOP = Offer("stop", "Stop", "Ends the session. The work is kept.")
+_RETRY = Offer("retry", "Retry", "Redoes the lap that failed.")
+_REWIND = Offer(
+    "rewind", "Rewind", "Go back to that pit stop? The later work stays in the branch's history.", True
+)
+_DROP = Offer("drop", "Drop", "Abandon this task? Its worktree is removed, and its branch stays.", True)
+_LABELS = {
+    ("verdict", "approve"): "One more pass",
+    ("verdict", "accept"): "Accept as it is",
+    ("expectations", "approve"): "Restore them",
+    ("expectations", "accept"): "Accept the changes",
+    ("approval", "approve"): "Approve",
+    (None, "approve"): "Approve",
+}
+
+
+def _deliveries(view: Situation) -> list[Offer]:
+    task = view.task
+    if land.obstacle(task) or view.row.has_landed:
+        return []
+    base = landings.base_of(task)
+    doubt = "" if view.row.verdict in ("merge-ready", None) else f" It is {view.row.verdict}."
+    return [
+        Offer(
+            "land", "Land", f"Put this on your local {base}, as one commit?{doubt} Nothing is pushed.", True
+        ),
+    ]
+
+
+def _at_a_desk(view: Situation) -> list[Offer]:
+    pause_kind = view.task.state.position.pause_kind
+    found = []
+    for choice in view.row.status.choices:
+        if choice.action == "revise":
+            found.append(_SEND_BACK)
+        elif choice.action in ("approve", "accept"):
+            label = _LABELS.get((pause_kind, choice.action), "Resume")
+            found.append(Offer(choice.action, label, f"This {choice.effect}."))
+    found += _deliveries(view)
+    if _SEND_BACK not in found and not revise.obstacle(view.task):
+        found.append(_SEND_BACK if view.task.is_over else _STEER)
+    return found
+
+
+def _main(view: Situation) -> list[Offer]:
+    kind = view.row.status.kind
+    if view.desk:
+        return _at_a_desk(view)
+    if kind == "running" or is_starting(view.row):
+        return [_STEER, _STOP]
+    if kind == "over":
+        return [] if view.row.group == "finished" else _deliveries(view)
+    return {"ready": [_START, _STEER], "error": [_RETRY, _STEER], "queued": [_STEER]}.get(kind, [])
+
+
+def _more(view: Situation, has_earlier_stops: bool) -> list[Offer]:
+    task = view.task
+    if view.row.group == "finished":
+        return []
+    is_idle = view.row.status.kind != "running"
+    found = []
+    if view.desk and (view.desk.questions or view.desk.items):
+        found.append(_SAVE)
+    if is_idle and not sync.obstacle(task):
+        found.append(Offer("sync", "Sync", f"Merges {landings.base_of(task)} in, and checks the result."))
+    found.append(_DROP)
+    if is_idle and has_earlier_stops:
+        found.append(_REWIND)
+    return found
+
+
+def of(view: Situation, *, shows_decision: bool) -> Offers:
+    """A tab that does not show the decision can send comments back, but can approve nothing."""
+    task = view.task
+    stops = {name: track.label(task.circuit.step(name)) for name in rewind.earlier_stops(task)}
+    is_checklist = isinstance(task.step, PitStop) and task.step.expects == "checklist"
+    offers = Offers(_main(view), _more(view, bool(stops)), "", stops, is_checklist)
+    if view.desk and not shows_decision:
+        offers = replace(offers, main=[offer for offer in offers.main if offer.action == "revise"], more=[])
+    if not offers.has("revise"):
+        return offers
+    if offers.has("approve"):
+        return replace(offers, note="A note for the next lap, or what to change")
+    return replace(offers, note="What should change?" if view.desk else "Steer it with a note")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from vibe_racer.errors import Problem
 from vibe_racer.flows import handover
-from vibe_racer.operations import accept, comments, desk, drop, land, revise, rewind, stop, sync
+from vibe_racer.operations import accept, comments, desk, drop, land, pr, revise, rewind, stop, sync
 from vibe_racer.operations.holding import Seams
 from vibe_racer.tasks import discovery, status
 from vibe_racer.tasks.task import Task
@@ -42,6 +42,8 @@ class Decision:
             raise desk.Stale(
                 f"The code of task {self.task.number} has changed since it was shown, so nothing was done."
             )
+        if self.task.place == "branch" and self.task.is_over:  # without a worktree it has no files to edit
+            return
         ticks = {index: value == "on" for index, value in self._fields("item").items()}
         note = self.form.get("note", "").replace("\r\n", "\n")
         reply = desk.Reply(self.form.get("fingerprint", ""), self._fields("answer"), ticks, approves, note)
@@ -90,9 +92,18 @@ def _accept(decision: Decision) -> Outcome:
     return Outcome("Accepted.", is_saved=True)
 
 
+def _pr(decision: Decision) -> Outcome:
+    decision.settle()
+    published = pr.publish(decision.task, decision.seams, follow="follow" in decision.form)
+    said = published.message
+    if published.needs_drive:
+        decision.hand_over()
+        said += " It has been started. Press the button again when it rests."
+    return Outcome(said, is_saved=True, is_lasting=True)
+
+
 def _land(decision: Decision) -> Outcome:
-    if decision.task.place != "branch":  # without a worktree there is no desk, and nothing to edit
-        decision.settle()
+    decision.settle()
     land.land(decision.task, decision.seams, with_plans="with_plans" in decision.form)
     decision.hand_over()
     return Outcome("It is being synced and proven, and then lands.", is_saved=True)
@@ -135,6 +146,7 @@ _ACTIONS: dict[str, Callable[[Decision], Outcome]] = {
     "revise": _revise,
     "accept": _accept,
     "land": _land,
+    "pr": _pr,
     "sync": _sync,
     "start": _start,
     "retry": _retry,

@@ -11,7 +11,7 @@ from vibe_racer.operations import desk as desks
 from vibe_racer.operations import overview
 from vibe_racer.operations.desk import Desk
 from vibe_racer.operations.overview import Row
-from vibe_racer.tasks import inbox, status
+from vibe_racer.tasks import inbox, pull_request, status
 from vibe_racer.tasks.records import FlowRunId
 from vibe_racer.tasks.task import Task
 from vibe_racer.text import one_line
@@ -114,6 +114,9 @@ class Situation:
         at = address.known()
         if at and (run := self.task.records.load(FlowRunId)):
             found["Prefect run"] = f"{at.ui}/runs/flow-run/{run.id}"
+        known = pull_request.of(self.task)
+        if known and known.url.startswith(("https://", "http://")):
+            found["Pull request"] = known.url
         return found
 
     @property

@@ -30,7 +30,7 @@ def _module(number, lines):
 def _fill(pit):
     """Task 1 has a 5,000-line diff, and task 2 one of 50 MB. The rest wait at pit stops, with worktrees."""
     pit.script({"step: implement": does("true", status=None)})
-    for number, files, lines in ((1, 20, 250), (2, 50, 31_000)):
+    for number, files, lines in ((1, 20, 250), (2, 50, 35_000)):
         pit.run("express")
         pit.put({f"laps/part_{n}.py": _module(n, lines) for n in range(files)}, pit.worktree(number))
         pit.git("add", "laps", cwd=pit.worktree(number))

@@ -1,6 +1,5 @@
 """One session of a seat. Each seat keeps its own conversation, and is sent only what has changed."""
 
-import hashlib
 from dataclasses import dataclass
 
 from vibe_racer.circuits import contracts, verdicts
@@ -10,11 +9,11 @@ from vibe_racer.laps import handing_over, seat_answers
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.seat_answers import SeatAnswer
 from vibe_racer.prompts import Attachment
-from vibe_racer.sessions.assignment import Assignment, Continuation
+from vibe_racer.sessions.assignment import Assignment
 from vibe_racer.tasks import brief
 from vibe_racer.tasks.state import State
 from vibe_racer.tasks.task import Task
-from vibe_racer.tasks.work_records import AllowedChanges, SeatConversation
+from vibe_racer.tasks.work_records import AllowedChanges
 from vibe_racer.workspace.base import Workspace
 
 _RIGHTS = {
@@ -63,11 +62,6 @@ def _attachments(context: Context, step: SeatStep, live: LiveInputs) -> list[Att
     return attached
 
 
-def _digest(attachment: Attachment) -> str:
-    """Empty for a document that is given by its path, which may have changed unseen."""
-    return hashlib.sha256(str(attachment).encode(errors="replace")).hexdigest() if attachment.text else ""
-
-
 def _seat_key(task: Task, step: SeatStep) -> str:
     """A reviewer never shares a writer's conversation, nor do two sessions that run at once."""
     beside = step.name if len(task.circuit.wave(step.name)) > 1 else ""
@@ -109,15 +103,6 @@ def consult(
     rights = _RIGHTS[step.access]
     given = context.sessions.as_they_are([OBJECTIVE, *_documents(task, step)])
     attached = _attachments(context, step, live)
-    seat = task.records.load(SeatConversation, _seat_key(task, step))
-    turn_limit = task.project.settings.limits.reuse_turns
-    continuation = None
-    if seat and seat.conversation and not retry and not 0 < turn_limit <= seat.turns:
-        sent = set(seat.sent) - {""}
-        news = [attachment for attachment in attached if _digest(attachment) not in sent]
-        continuation = Continuation(
-            seat.conversation, seat.total_usd, _prompt(context, step, news, continued=True)
-        )
     if isinstance(step, ReviewStep):
         system = context.briefing.system(step.seat or "reviewer", [], shell=rights.shell)
     else:
@@ -131,16 +116,12 @@ def consult(
         prompt=_prompt(context, step, attached, continued=False),
         given=given,
         schema=contract.model_json_schema() if contract else None,
-        continuation=continuation,
+        thread=_seat_key(task, step),
+        follow_up=None if retry else _prompt(context, step, attached, continued=True),
         failed_attempts=retry + (task.state.review.passes - 1 if step.changes_code else 0),
     )
     if workspace:
         session = context.sessions.ask_reader(assignment, workspace).result
     else:
         session = context.sessions.ask(assignment, AllowedChanges()).result
-    answer = seat_answers.read(step, session, contract)
-    turns = seat.turns if seat and continuation and seat.conversation == session.conversation else 0
-    sent_now = [_digest(attachment) for attachment in attached]
-    record = SeatConversation(session.conversation, session.total_usd or 0, sent_now, turns + 1)
-    task.records.save(record, _seat_key(task, step))
-    return answer
+    return seat_answers.read(step, session, contract)

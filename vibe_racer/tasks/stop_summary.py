@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from vibe_racer.circuits import verdicts
 from vibe_racer.circuits.steps import BRIEF, OBJECTIVE, ApprovalStep, DocumentsStep, ReviewStep
 from vibe_racer.tasks import readiness
 from vibe_racer.tasks.stops import Stop
@@ -34,7 +35,7 @@ def verdict(stop: Stop) -> str:
     review = stop.task.state.review
     if _expects(stop) == "review":
         return one_line(review.summary or "", 400)
-    if stop.task.state.position.pause_kind in ("verdict", "expectations"):
+    if _expects(stop) == "checklist" or stop.task.state.position.pause_kind in ("verdict", "expectations"):
         return one_line(review.verdict or "", 400)
     return ""
 
@@ -89,8 +90,10 @@ def choices(stop: Stop) -> list[Choice]:
         return [mend, approve, drop]
     if expects == "objective":
         return [approve]
+    code = Choice("revise", f'vibe-racer revise {number} --code "…"', "has the code changed")
+    if expects == "checklist" and verdicts.first_word(verdict(stop)) == "not merge-ready":
+        return [code, approve, drop]
     if expects == "checklist" and readiness.is_finished(stop.task):
-        code = Choice("revise", f'vibe-racer revise {number} --code "…"', "has the code changed")
         land = Choice("land", f"vibe-racer land {number}", "adds it to the base now, in one commit")
         return [approve, code] if stop.task.state.delivery.landed else [land, approve, code]
     if stop.step:

@@ -73,7 +73,7 @@ def name_tunnel(tunnel: str | None) -> None:
 
 
 def task_path(task: Folder) -> str:
-    return quote(f"/tasks/{task.project.key}/{task.name}")
+    return quote(f"/tasks/{task.project.key}/{task.name}", errors="replace")
 
 
 def task_url(task: Folder) -> str | None:

@@ -1,7 +1,9 @@
-"""The page in Chromium. All tests share one browser, and all but the last two share one server in this process."""
+"""The page in Chromium. All tests share one browser, and all but those with `racer` share one server in this process."""
 
 import http.server
 import re
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -268,3 +270,27 @@ def test_a_running_task_is_watched_steered_and_stopped(racer, visit):
     press(page, "Start")
     expect(page.get_by_role("heading", name="05_qa.md")).to_be_visible(timeout=180_000)
     assert any("Greet in French" in str(turn.request.body) for turn in racer.turns)
+
+
+PROBE = """
+import socket
+for name, attempt in (("secret", lambda: open({secret!r})), ("page", lambda: socket.create_connection(("127.0.0.1", {port})))):
+    try:
+        attempt().close()
+        print(name, "open")
+    except OSError:
+        print(name, "closed")
+"""
+
+
+def test_a_session_can_neither_read_the_secret_nor_reach_the_page(sandboxed):
+    racer = sandboxed
+    link_of(racer)
+    secret = racer.garage.data / "server/page-access.json"
+    racer.commit({"probe.py": PROBE.format(secret=str(secret), port=racer.garage.daemon("page")["port"])})
+    unconfined = subprocess.check_output([sys.executable, racer.root / "probe.py"], text=True)
+    assert unconfined == "secret open\npage open\n"
+    racer.script({"milestone": does("python probe.py > seen.txt")})
+    racer.plant_execution("M1")
+    racer("drive")
+    assert racer.on_branch("seen.txt") == "secret closed\npage closed"

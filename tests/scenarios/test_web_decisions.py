@@ -149,8 +149,9 @@ def test_a_failed_lap_is_steered_retried_rewound_and_dropped(wall):
     assert pit.go_on() == "error"
     wall.decide("revise", {"note": "Write the file"})
     assert [note.text for note in inbox.waiting(pit.task())] == ["Write the file"]
-    wall.decide("retry")
+    wall.decide("retry", {"note": "Both of them"})
     assert wall.work() == "need_design"
+    assert "Both of them" in pit.sessions("product review")[1].prompt
     assert "cannot go back" in wall.decide("rewind", {"stage": "need_plan"}, status=409)
     assert "is in commit" in wall.decide("rewind", {"stage": "need_product"})
     assert pit.stage() == "need_product"

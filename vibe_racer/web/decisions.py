@@ -31,6 +31,10 @@ class Decision:
     form: Mapping[str, str]
     seams: Seams
 
+    @property
+    def note(self) -> str:
+        return self.form.get("note", "").replace("\r\n", "\n").strip()
+
     def _fields(self, kind: str) -> dict[int, str]:
         matches = filter(None, map(_FIELD.fullmatch, self.form))
         return {int(match[2]): self.form[match[0]] for match in matches if match[1] == kind}
@@ -45,9 +49,18 @@ class Decision:
         if self.task.place == "branch" and self.task.is_over:  # without a worktree it has no files to edit
             return
         ticks = {index: value == "on" for index, value in self._fields("item").items()}
-        note = self.form.get("note", "").replace("\r\n", "\n")
-        reply = desk.Reply(self.form.get("fingerprint", ""), self._fields("answer"), ticks, approves, note)
+        reply = desk.Reply(
+            self.form.get("fingerprint", ""), self._fields("answer"), ticks, approves, self.note
+        )
         self.task = desk.settle(self.task, reply)
+
+    def send_feedback(self) -> int:
+        """The note and the comments, as one revision. Returns how many comments there were."""
+        collected = comments.collected(self.task)
+        is_about_code = "about_code" in self.form or any(each.where != "document" for each in collected)
+        revise.revise(self.task, comments.as_feedback(self.note, collected), self.seams, code=is_about_code)
+        comments.remove(self.task, [each.key for each in collected])
+        return len(collected)
 
     def hand_over(self, *, retry: bool = False) -> None:
         handover.hand_over(self.task, retry=retry)
@@ -75,14 +88,11 @@ def _revise(decision: Decision) -> Outcome:
     is_at_a_desk = bool(decision.form.get("fingerprint"))
     if is_at_a_desk:
         decision.settle()
-    collected = comments.collected(decision.task)
-    feedback = comments.as_feedback(decision.form.get("note", "").replace("\r\n", "\n"), collected)
-    is_about_code = "about_code" in decision.form or any(comment.where != "document" for comment in collected)
-    revise.revise(decision.task, feedback, decision.seams, code=is_about_code)
-    comments.remove(decision.task, [comment.key for comment in collected])
-    if is_at_a_desk:  # a note alone does not start a task that was stopped
+    was_stopped = status.of(decision.task).kind == "ready"
+    count = decision.send_feedback()
+    if not was_stopped:  # a note alone does not start such a task
         decision.go_on_if_ready()
-    return Outcome(f"Sent, with {plural(len(collected), 'comment')}." if collected else "Sent.", is_at_a_desk)
+    return Outcome(f"Sent, with {plural(count, 'comment')}." if count else "Sent.", is_at_a_desk)
 
 
 def _accept(decision: Decision) -> Outcome:
@@ -115,12 +125,9 @@ def _sync(decision: Decision) -> Outcome:
 
 
 def _start(decision: Decision) -> Outcome:
-    decision.hand_over()
-    return Outcome("")
-
-
-def _retry(decision: Decision) -> Outcome:
-    decision.hand_over(retry=True)
+    if decision.note:
+        decision.send_feedback()
+    decision.hand_over(retry=decision.form["action"] == "retry")
     return Outcome("")
 
 
@@ -149,7 +156,7 @@ _ACTIONS: dict[str, Callable[[Decision], Outcome]] = {
     "pr": _pr,
     "sync": _sync,
     "start": _start,
-    "retry": _retry,
+    "retry": _start,
     "stop": _stop,
     "rewind": _rewind,
     "drop": _drop,

@@ -1,6 +1,7 @@
 """A task's changes as a page shows them, within limits that keep any diff quick."""
 
 from dataclasses import dataclass
+from urllib.parse import quote
 
 from markupsafe import Markup
 
@@ -34,6 +35,10 @@ class File:
     html: Markup
     colour_key: str | None
     """By which the browser asks for its colours, unless it has them."""
+
+    @property
+    def in_address(self) -> str:
+        return quote(self.path, errors="replace")
 
 
 @dataclass(frozen=True)

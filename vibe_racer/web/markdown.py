@@ -95,6 +95,10 @@ def _parser() -> MarkdownIt:
 
 _PARSER = _parser()
 _BLOCK_PARSER = _parser().disable(["inline", "text_join"])
+# A parser builds its tables at its first use, and a second thread would meanwhile find them half filled.
+_PARSER.parse("*a*")
+_BLOCK_PARSER.parse("a")
+blocks.parse(["a"])
 
 
 def places(lines: list[str]) -> dict[int, str]:

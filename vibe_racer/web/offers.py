@@ -89,7 +89,7 @@ def _main(view: Situation) -> list[Offer]:
     kind = view.row.status.kind
     if view.desk:
         return _at_a_desk(view)
-    if kind == "running" or is_starting(view.row):
+    if kind == "running" or (kind == "ready" and is_starting(view.row)):
         return [_STEER, _STOP]
     if kind == "over":
         return [] if view.row.group == "finished" else _deliveries(view)
@@ -102,6 +102,8 @@ def _more(view: Situation, has_earlier_stops: bool) -> list[Offer]:
         return []
     is_idle = view.row.status.kind != "running"
     found = []
+    if view.row.status.kind == "ready" and is_starting(view.row):  # the worker may have died since
+        found.append(_START)
     if view.desk and (view.desk.questions or view.desk.items):
         found.append(_SAVE)
     if is_idle and not sync.obstacle(task):

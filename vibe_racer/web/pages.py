@@ -20,6 +20,7 @@ from vibe_racer.web import (
     rendering,
     situation,
 )
+from vibe_racer.web.gate import MAX_BODY_BYTES
 from vibe_racer.web.situation import Situation
 
 _TABS = ("", "changes", "documents", "activity")
@@ -47,7 +48,9 @@ def board_pulse(request: Request) -> Response:
 def show_new(request: Request) -> Response:
     projects, _ = lookup.all_projects()
     circuits = [option for project in projects for option in creating.circuits(project)]
-    return rendering.html("new.html", root=root_of(request), projects=projects, circuits=circuits)
+    return rendering.html(
+        "new.html", root=root_of(request), projects=projects, circuits=circuits, max_bytes=MAX_BODY_BYTES
+    )
 
 
 def _content(view: Situation, tab: str, only: str | None) -> dict[str, object]:

@@ -3,7 +3,7 @@
 import { forget, isChanged } from "./drafts.js";
 import { all, byId, confirmed, go, post, say } from "./shared.js";
 
-const SENDS_NOTE = ["approve", "revise"];
+const SENDS_NOTE = ["approve", "revise", "start", "retry"];
 const LEAVES_COMMENTS = ["approve", "accept", "land", "pr"];
 
 /** One request at a time for each form. */
@@ -47,6 +47,11 @@ async function decide(event) {
 
 async function create(event) {
   event.preventDefault();
+  // A browser that is refused in the middle of an upload reports only a lost connection.
+  const { files, dataset } = event.target.elements.attachments;
+  if ([...files].reduce((sum, file) => sum + file.size, 0) > dataset.maxBytes) {
+    return say(`Together the attachments can have ${dataset.maxBytes >> 20} MB.`, "bad");
+  }
   const reply = await send(event.target, new FormData(event.target));
   if (!reply?.ok) return;
   forget(all("[data-draft]:not([name=project])"));

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test quick lint bench faults meddling proof survey
+.PHONY: demo test quick lint bench faults meddling proof survey landing
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -33,6 +33,9 @@ meddling: $(INSTALLED)
 
 faults: $(INSTALLED)
 	$(BIN)/python -m benchmarks.faults $(KILLS)
+
+landing: $(INSTALLED)
+	$(BIN)/python -m benchmarks.landing $(KILLS)
 
 proof: $(INSTALLED)
 	$(BIN)/python -m benchmarks.proof $(ONLY)

@@ -78,6 +78,9 @@ def _race(stage: _Stage) -> None:
         stage.tick(name, what)
         stage.racer("drive")
     stage.racer("show", "1")
+    stage.racer("land", "1")
+    output.say("\n$ git log -1 --stat", "magenta", bold=True)
+    stage.call("git", "--no-pager", "log", "-1", "--stat")
 
 
 @click.command()
@@ -100,8 +103,9 @@ def command() -> None:
             _race(stage)
         finally:
             stage.call(sys.executable, "-P", "-m", "vibe_racer", "server", "stop", quietly=True)
-    output.say("\nThe race is over. Where to look:", "green", bold=True)
+    output.say("\nThe race is over, and its work has landed. Where to look:", "green", bold=True)
     output.say(f"  The documents:  {stage.project}/plans/0001_lap-times/")
     output.say(f"  The commits:    git -C {stage.project} log --stat {_BRANCH}")
     output.say(f"  The denial:     {stage.project}/.vibe-racer/audit.log")
+    output.say(f"  The pit wall:   VIBE_RACER_HOME={folder}/data vibe-racer pitwall --web")
     output.say(f"  The Prefect UI: VIBE_RACER_HOME={folder}/data vibe-racer ui")

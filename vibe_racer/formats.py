@@ -1,6 +1,6 @@
 """The format number of what we store. Data with no number is of format 1."""
 
-CURRENT = 2
+CURRENT = 3
 
 
 def refusal(number: object) -> str | None:

@@ -3,9 +3,12 @@
 import subprocess
 from pathlib import Path
 
-from tests.rig import OBJECTS, Racer, does, garage_in, in_turn, milestone
+import pytest
 
-FORMAT_1 = "9b87ed0"
+from tests.rig import OBJECTS, Racer, does, garage_in, in_turn, milestone
+from vibe_racer import formats
+
+RELEASES = {1: "9b87ed0", 2: "9fae3fb"}
 CIRCUIT = """
 max_passes: 1
 steps:
@@ -18,16 +21,19 @@ steps:
 """
 
 
-def test_tasks_of_format_1_finish(tmp_path, need):
+@pytest.mark.parametrize("stored_as", RELEASES)
+def test_tasks_of_an_earlier_format_finish(tmp_path, need, stored_as):
     repository = Path(__file__).parents[2]
     archive = subprocess.run(
-        ["git", "archive", FORMAT_1, "vibe_racer", "flows"], cwd=repository, capture_output=True
+        ["git", "archive", RELEASES[stored_as], "vibe_racer", "flows"], cwd=repository, capture_output=True
     )
     need(archive.returncode == 0, "the project's git history")
     subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
     with garage_in(tmp_path / "garage") as garage:
         racer = Racer(garage, tmp_path / "project")
-        racer.put({"vibe-racer-circuits/short.yml": CIRCUIT})
+        # Format 1 took the rest of such a line for a comment, where later ones refuse it.
+        circuit = CIRCUIT if stored_as == 1 else CIRCUIT.replace(" #12", "")
+        racer.put({"vibe-racer-circuits/short.yml": circuit})
         racer.configure(
             commands={"setup": ["touch installed"], "validate": ["test -f app.txt", "test -f absent"]}
         )
@@ -55,7 +61,7 @@ def test_tasks_of_format_1_finish(tmp_path, need):
             *["need_operator"] * 2,
             "ready_to_execute",
         ]
-        assert not any("format" in racer.state(number) for number in (1, 2, 3, 4))
+        assert {racer.state(number).get("format", 1) for number in (1, 2, 3, 4)} == {stored_as}
 
         del racer.env["PYTHONPATH"]
         for old, new in zip(stored, racer.wall(), strict=True):
@@ -68,7 +74,7 @@ def test_tasks_of_format_1_finish(tmp_path, need):
             if "No task is waiting" in racer("drive", "--all"):
                 break
         assert [task["stage"] for task in racer.wall()] == ["done"] * 4
-        assert [racer.state(number)["format"] for number in (1, 2, 3, 4)] == [2] * 4
+        assert [racer.state(number)["format"] for number in (1, 2, 3, 4)] == [formats.CURRENT] * 4
         assert racer.on_branch("partial.txt", 4) == "kept"
         assert not any("installed" in racer.tree(number) for number in (1, 2, 3, 4))
         assert racer.laps.count("milestone m1") == 1, "only task 1's: task 2 had built its own"

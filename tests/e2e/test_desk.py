@@ -54,7 +54,7 @@ def test_a_task_on_its_checked_out_branch_is_freed_by_the_printed_commands(racer
     commands = re.findall(r"^ +(git -C .*)", racer("drive", "--retry", code=1), re.M)
     subprocess.run(" && ".join(commands), shell=True, env=racer.env, check=True, capture_output=True)
     racer("drive", "--retry")
-    assert racer.stage() == "need_design" and "scenic" in racer.sessions()[0].request.system
+    assert racer.stage() == "need_design" and "scenic" in racer.sessions()[0].given
     assert all(
         kept in racer.read("state.yml")
         for kept in ("# stuck", "ticket: ABC-1", "created: 2026-04-15T09:11:05.650Z")

@@ -6,7 +6,7 @@ import pytest
 
 from tests.landing_rig import feature, finished, listed, row, set_up
 from tests.proof_rig import makes, prompt
-from tests.rig import APPROVES, does, in_turn, says, until, writes
+from tests.rig import APPROVES, does, read, says, until, writes
 from vibe_racer.errors import Problem, Stopped
 from vibe_racer.operations import changes, overview
 from vibe_racer.operations.revise import revise
@@ -63,12 +63,15 @@ def test_at_the_checklist_a_note_can_be_about_the_code(pit):
 
 def test_a_note_that_comes_during_a_review_goes_to_the_builder(pit):
     def interrupted(turn):
-        revise(pit.task(), "Use a set", pit.seams)
-        return APPROVES(turn)
+        if len(pit.turns) == 3:
+            revise(pit.task(), "Use a set", pit.seams)
+            return [[read("app.py")]]
+        return [APPROVES(turn)[0]] * 3
 
-    pit.script({"step: review": in_turn(interrupted, APPROVES)})
+    pit.script({"step: review": interrupted})
     assert pit.run() == "done"
     assert pit.laps == ["step: implement", "step: review", "step: implement", "step: review", "step: verify"]
+    assert "Use a set" in str(pit.turns[3].request.body["messages"][-1]), "the reviewer hears it"
     assert "Use a set" in prompt(pit, "step: implement", 1)
     assert not inbox.waiting(pit.task())
 

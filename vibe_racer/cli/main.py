@@ -22,6 +22,7 @@ COMMANDS = {
     "diff": "Show a task's code changes.",
     "sync": "Merge a task's base into it.",
     "land": "Add a finished task to its base, as one commit.",
+    "pr": "Open a pull request for a task, and follow it.",
     "rewind": "Go back to an earlier pit stop.",
     "drop": "Abandon a task, keeping its branch.",
     "radio": "Talk to Claude about a waiting task.",

@@ -33,6 +33,7 @@ def _as_json(row: Row) -> dict[str, object]:
         "behind": row.standing.behind,
         "conflicts": row.standing.conflicts,
         "landed": row.has_landed,
+        "pull_request": row.pull.url if row.pull else None,
     }
 
 

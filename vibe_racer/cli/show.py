@@ -2,7 +2,8 @@ import click
 
 from vibe_racer.cli import common, output
 from vibe_racer.errors import Problem
-from vibe_racer.tasks import brief, status
+from vibe_racer.operations import overview
+from vibe_racer.tasks import brief
 from vibe_racer.tasks.records import ChangedFiles
 from vibe_racer.tasks.task import Task
 
@@ -37,4 +38,4 @@ def command(number: int, document: str | None) -> None:
     output.say(brief.render(task, changed.paths, inert=str))
     if task.is_over and (names := _documents(task)):
         output.say(f"Its documents, for `vibe-racer show {number} NAME`: {', '.join(names)}\n")
-    common.report(task, status.of(task))
+    common.report(task, overview.row(task).status)

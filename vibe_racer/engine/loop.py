@@ -138,7 +138,8 @@ class Engine:
             self.log.say("warning", "\n".join([heading, *changes[:20]]))
         commits.require_identity(project.top)
         commits.require_settled(self.worktree.repo, task.branch)
-        if project.settings.models or project.settings.max_turns or project.settings.skills:
+        chosen = project.settings
+        if chosen.models or chosen.max_turns or chosen.skills or chosen.effort:
             known = catalog.laps_and_seats(project.root, task.circuit)
             try:
                 project.settings.require_known(known, project.root / settings.FILE)

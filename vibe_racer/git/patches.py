@@ -1,5 +1,6 @@
 """A diff, file by file, within limits; or whole, through the user's pager."""
 
+import heapq
 import os
 import subprocess
 from collections.abc import Iterator
@@ -53,11 +54,14 @@ def _patches(repo: Repo, what: list[str], limit: int) -> Iterator[tuple[bytes, b
 def by_file(repo: Repo, what: list[str], bytes_each: int, bytes_in_all: int) -> list[FileDiff]:
     """`what` is two trees, and then any paths. Every file is listed, with its line counts."""
     files = list(_listed(repo, what))
+    kept: list[tuple[int, int, bytes, bool]] = []  # a heap, with the largest on top
     room = bytes_in_all
     for index, (patch, is_cut) in enumerate(_patches(repo, what, bytes_each)):
+        heapq.heappush(kept, (-len(patch), index, patch, is_cut))
         room -= len(patch)
-        if room < 0:
-            break
+        while room < 0:  # the largest goes, so that it hides no small file
+            room += len(heapq.heappop(kept)[2])
+    for _, index, patch, is_cut in kept:
         files[index] = replace(files[index], patch=patch.decode(errors="replace"), is_cut=is_cut)
     return files
 

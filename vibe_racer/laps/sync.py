@@ -1,5 +1,7 @@
 """The laps of a merge: settling its conflicts in a clean checkout, and repairing what it broke."""
 
+from dataclasses import replace
+
 from pydantic import BaseModel, Field
 
 from vibe_racer import secrets
@@ -53,7 +55,8 @@ def _assignment(context: Context, incoming: Incoming, marked: list[str]) -> Assi
         revising=False,
     )
     system = briefing.system(_SEAT, [OBJECTIVE], shell=True)
-    return Assignment("conflicts", LAP, _SEAT, _RIGHTS, system, prompt, schema=Resolution.model_json_schema())
+    assignment = Assignment("conflicts", LAP, _SEAT, _RIGHTS, system, prompt, takes_notes=False)
+    return replace(assignment, schema=Resolution.model_json_schema(), failed_attempts=int(bool(marked)))
 
 
 def _one_pass(context: Context, incoming: Incoming, tree: str, marked: list[str]) -> tuple[str, Resolution]:
@@ -80,6 +83,12 @@ def _one_pass(context: Context, incoming: Incoming, tree: str, marked: list[str]
     return tree, Resolution.model_validate(answer.result.structured or {})
 
 
+def _still_marked(context: Context, incoming: Incoming, tree: str) -> list[str]:
+    edited = trees.changed_paths(context.worktree.repo, incoming.merge.tree, tree)
+    paths = sorted({*incoming.merge.conflicts, *edited})
+    return merging.with_new_markers(context.task.project.top, tree, (incoming.ours, incoming.theirs), paths)
+
+
 def _resolve(context: Context, incoming: Incoming) -> str:
     task = context.task
     tree = incoming.merge.tree
@@ -90,18 +99,11 @@ def _resolve(context: Context, incoming: Incoming) -> str:
         tree, resolution = _one_pass(context, incoming, tree, marked)
         if resolution.question.strip():
             raise Problem(f"The conflicts need your decision: {one_line(resolution.question, 1000)}")
-        touched = {
-            *incoming.merge.conflicts,
-            *trees.changed_paths(context.worktree.repo, incoming.merge.tree, tree),
-        }
-        marked = merging.with_new_markers(
-            task.project.top, tree, (incoming.ours, incoming.theirs), sorted(touched)
-        )
+        marked = _still_marked(context, incoming, tree)
         if not marked:
-            risk = (
-                f"A session settled conflicts with {incoming.name} in {', '.join(incoming.merge.conflicts)}."
-            )
-            task.apply(transitions.with_risks, [one_line(secrets.mask(f"{risk} {resolution.summary}"), 900)])
+            files = ", ".join(incoming.merge.conflicts)
+            risk = f"A session settled conflicts with {incoming.name} in {files}. {resolution.summary}"
+            task.apply(transitions.with_risks, [one_line(secrets.mask(risk), 900)])
             return tree
     raise Problem(f"Conflict markers were left in {', '.join(marked[:10])} after pass {context.pass_limit}.")
 
@@ -125,7 +127,10 @@ def _repair(context: Context, failure: str) -> None:
         revising=False,
     )
     system = briefing.system(_SEAT, [OBJECTIVE], shell=True)
-    assignment = Assignment("repair after a merge", LAP, _SEAT, _RIGHTS, system, prompt)
+    assignment = Assignment("repair after a merge", LAP, _SEAT, _RIGHTS, system, prompt, takes_notes=False)
+    attempt = context.task.state.progress.attempt
+    if attempt and attempt.failed_passes > 1:  # the first failure was the merge's, and no session's
+        assignment = replace(assignment, follow_up=prompt, failed_attempts=attempt.failed_passes - 1)
     context.sessions.ask(assignment, AllowedChanges([], may_edit="its_own", frozen=[PLAYBOOK]))
 
 

@@ -69,7 +69,8 @@ def queue(project: Project) -> tuple[list[Task], list[Task]]:
         task = row.task
         if not isinstance(task, Task):
             continue
-        is_waiting = task.state.stage == "done" and row.group != "finished"
+        is_for_github = row.pull is not None and row.pull.state == "open"
+        is_waiting = task.state.stage == "done" and row.group != "finished" and not is_for_github
         is_ready = verdicts.first_word(task.state.review.verdict) == "merge-ready"
         if task.state.delivery.landing or (is_waiting and is_ready):
             queued.append(task)

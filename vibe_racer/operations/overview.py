@@ -10,8 +10,9 @@ from vibe_racer.errors import Problem
 from vibe_racer.git import peek
 from vibe_racer.git.standing import Standing, standings
 from vibe_racer.operations import triage
-from vibe_racer.tasks import discovery, landings, status
+from vibe_racer.tasks import discovery, landings, pull_request, readiness, status
 from vibe_racer.tasks.project import Project
+from vibe_racer.tasks.pull_request import PullRequest
 from vibe_racer.tasks.records import Halted
 from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.store import Record
@@ -37,6 +38,7 @@ class Row:
     group: Group
     standing: Standing
     """Of what is committed."""
+    pull: PullRequest | None
 
     @property
     def title(self) -> str:
@@ -98,29 +100,46 @@ def _standings(project: Project, tasks: list[Task], *, are_all: bool) -> dict[st
     return {name: found[key] for name, key in keys.items() if key in found}
 
 
-def _group(task: Task | Broken, rest: TaskStatus, standing: Standing | None) -> Group:
+def _group(
+    task: Task | Broken, rest: TaskStatus, standing: Standing | None, pull: PullRequest | None
+) -> Group:
     if rest.kind == "running":
         return "running"
     if rest.kind in ("queued", "orphan"):
         return "waiting"
     if rest.kind == "ready":
         return "needs you" if task.records.has(Halted) else "waiting"
-    if rest.kind != "over" or not isinstance(task, Task):
+    if not isinstance(task, Task):
         return "needs you"
+    is_with_github = pull is not None and pull.state == "open" and not pull.needs_operator
+    if rest.kind != "over":
+        return "waiting" if is_with_github and readiness.is_finished(task) else "needs you"
     if task.state.stage == "dropped" or standing is None or standing.is_merged:
         return "finished"
-    return "needs you" if task.state.delivery.refusal else "ready to land"
+    if task.state.delivery.refusal or (pull and pull.needs_operator):
+        return "needs you"
+    return "waiting" if is_with_github else "ready to land"
+
+
+def _with_pull_request(rest: TaskStatus, pull: PullRequest) -> TaskStatus:
+    news = f"{pull.url}: {pull.waits_for}"
+    if rest.kind == "over":
+        return replace(rest, reason=news, command="")
+    return replace(rest, notes=[news, *rest.notes])
 
 
 def _row(task: Task | Broken, standing: Standing | None) -> Row:
     rest = status.of(task)
-    group = _group(task, rest, standing)
+    pull = pull_request.of(task)
+    group = _group(task, rest, standing, pull)
+    if pull and pull.waits_for and group != "finished":
+        rest = _with_pull_request(rest, pull)
     if isinstance(task, Task) and rest.kind == "over":
         if group == "ready to land" and task.state.delivery.landed:
             rest = replace(rest, reason=_UNDONE, command=f"vibe-racer land {task.number}")
         elif standing and standing.is_merged:
             rest = replace(rest, command="vibe-racer clean")
-    return Row(task, rest, group, standing or Standing(is_merged=group == "finished"))
+    return Row(task, rest, group, standing or Standing(is_merged=group == "finished"), pull)
 
 
 def board(project: Project) -> list[Row]:

@@ -11,7 +11,7 @@ from vibe_racer.git.repo import Repo
 from vibe_racer.laps import writing
 from vibe_racer.laps.outcomes import Advance
 from vibe_racer.operations.holding import Seams, holding
-from vibe_racer.tasks import state_file, transitions, work_records
+from vibe_racer.tasks import notes, session_records, state_file, transitions, work_records
 from vibe_racer.tasks.records import ChangedFiles
 from vibe_racer.tasks.state import State
 from vibe_racer.tasks.task import Documents, Task
@@ -21,6 +21,8 @@ from vibe_racer.yaml_files import suggestion
 
 _OUTDATED = (
     ChangedFiles,
+    notes.Answered,
+    session_records.Thread,
     work_records.EarlierReport,
     work_records.LastChecks,
     work_records.LastGoodChecks,

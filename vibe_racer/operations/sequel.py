@@ -9,9 +9,9 @@ from vibe_racer.errors import Problem
 from vibe_racer.git import files as git_files
 from vibe_racer.git import peek, trees, worktrees
 from vibe_racer.laps.outcomes import Advance
-from vibe_racer.operations import create
+from vibe_racer.operations import attach, create
 from vibe_racer.operations.holding import Seams, holding
-from vibe_racer.tasks import transitions
+from vibe_racer.tasks import attachments, transitions
 from vibe_racer.tasks.state import CircuitChoice
 from vibe_racer.tasks.task import Task
 from vibe_racer.workspace import lifecycle
@@ -68,7 +68,8 @@ def create_sequel(
     state = transitions.checked(state, {}, earlier.state.evidence.tolerated)
     if start:
         state = transitions.based(state, base, start, None)
-    with holding(create.create(project, state, documents), seams) as engine:
+    uploads = attach.read(attachments.kept(earlier))
+    with holding(create.create(project, state, documents, uploads), seams) as engine:
         worktree = engine.worktree
         if start:
             paths = trees.changed_paths(worktree.repo, worktree.code_of(start), worktree.code_of(code))

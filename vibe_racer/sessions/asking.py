@@ -37,7 +37,7 @@ def _key(name: str) -> str:
 
 
 def _takes_notes(assignment: Assignment, allowed: AllowedChanges | None) -> bool:
-    """A session that cannot change the work leaves them in the inbox, for one that can."""
+    """A session that cannot change the work hears them, but leaves them in the inbox, for one that can."""
     return assignment.takes_notes and allowed is not None and assignment.rights.writes != "nothing"
 
 
@@ -190,9 +190,9 @@ class Sessions:
             given = Given(self.task.state.ledger.steps, assignment.given)
             self.task.records.save(given, _key(assignment.name))
         thread = ThreadKeeper(self.worktree, assignment)
-        steering = Steering(
-            self.task, self.log, assignment.name, takes_notes=_takes_notes(assignment, allowed)
-        )
+        settles_notes = _takes_notes(assignment, allowed)
+        hears_notes = assignment.takes_notes and not assignment.is_quick
+        steering = Steering(self.task, self.log, assignment.name, takes_notes=hears_notes)
 
         def converse(authorship: Authorship | None) -> PaidAnswer:
             parts = (self.agent, self.task, self.log, self.stop, self.budget)
@@ -201,7 +201,8 @@ class Sessions:
                 result = replace(result, structured=earlier_answer.outcome.structured)
             collected = {name: text_of(workspace.plan_folder / name) or "" for name in assignment.collect}
             steps = self.task.state.ledger.steps
-            paid = PaidAnswer(steps, result, assignment.given, collected, list(steering.taken))
+            settled = list(steering.taken) if settles_notes else []
+            paid = PaidAnswer(steps, result, assignment.given, collected, settled)
             self.task.records.save(paid, _key(assignment.name))
             notes.settle(self.task, paid.notes)
             thread.answered()

@@ -10,7 +10,7 @@ import psutil
 
 
 def show(name, value, unit="s", original="", target=""):
-    figure = f"{value:,.0f}" if unit in ("", "MiB") else f"{value:.2f}"
+    figure = f"{value:,.0f}" if unit in ("", "MiB", "KB") else f"{value:.2f}"
     print(f"| {name} | {figure} {unit} | {original} | {target} |".replace("  |", " |"), flush=True)
 
 

@@ -9,17 +9,9 @@ from pathlib import Path
 from signal import SIGINT
 from statistics import median
 
-from benchmarks import growth, measure, proof_census, workload
+from benchmarks import cost, growth, measure, proof_census, workload
 from benchmarks.measure import show
 from tests.rig import APPROVES, COMMAND, SCRIPTS, Racer, answers, does, garage_in, until
-
-STOPS = [
-    "01_product_questions.md",
-    "02_design_questions.md",
-    "03_plan_questions.md",
-    "04_execute.md",
-    "05_qa.md",
-]
 
 
 def machine(racer):
@@ -47,17 +39,13 @@ def _begin(racer):
 def race(racer):
     _begin(racer)
     starts = [measure.to_first_request(racer, lambda: racer("drive"))]
-    for file in STOPS:
+    for file in workload.STOPS:
         racer.tick(file)
         if file == "04_execute.md":
             memory = measure.peak_mebibytes(racer.start("drive", stdout=subprocess.DEVNULL))
         else:
             starts.append(measure.to_first_request(racer, lambda: racer("drive")))
     assert racer.stage() == "need_decision"
-    counted = [turn.request for turn in racer.turns if turn.lap.startswith(workload.COUNTED)]
-    show("Fresh bytes", workload.fresh_bytes(counted) / 1e6, "MB", "1.03 MB", "0.50 MB")
-    show("Bytes sent", sum(request.size for request in counted) / 1e6, "MB", "6.27 MB", "2.7 MB")
-    show("Model requests", len(counted), "", "41", "31")
     show("Gap between milestones", median(measure.gaps(racer, "milestone")), "s", "1.19 s", "0.6 s")
     show("One-shot `drive` to first request", median(starts), "s", "1.38 s", "2.5 s")
     show("Peak memory of a drive with its agent", memory, "MiB", "332 MiB", "332 MiB")
@@ -77,7 +65,7 @@ def race(racer):
 def watch(racer):
     _begin(racer)
     drive, waits = racer.start("drive", "--watch", stdout=subprocess.DEVNULL), []
-    for file in STOPS:
+    for file in workload.STOPS:
         until(
             lambda file=file: (
                 (racer.wall()[0]["file"] or "").endswith(file) and racer.wall()[0]["status"] == "pit_stop"
@@ -209,7 +197,7 @@ def stopping(racer):
         show(f"{name} to the end of a busy `drive`", time.monotonic() - start, target=target)
 
 
-GROUPS = [machine, commands, race, watch, parallel, worker, circuits, validation, stopping]
+GROUPS = [machine, commands, cost.bills, race, watch, parallel, worker, circuits, validation, stopping]
 GROUPS += [group for name, group in inspect.getmembers(growth, inspect.isfunction) if name.startswith("of_")]
 
 

@@ -1,6 +1,5 @@
 """The workload on which the original was measured: one task, five milestones, no checks."""
 
-import json
 import random
 
 from tests.rig import playbook, read
@@ -21,6 +20,13 @@ KILOBYTES = {
 }
 CONTEXT = ["README.md", "CLAUDE.md"]
 SPECIFICATIONS = ["01_product.md", "02_design.md", "03_plan.md", "04_execute.md"]
+STOPS = [
+    "01_product_questions.md",
+    "02_design_questions.md",
+    "03_plan_questions.md",
+    "04_execute.md",
+    "05_qa.md",
+]
 COUNTED = ("objective", "product", "design", "plan", "milestone", "cleanup")
 MILESTONES = [f"M{n}" for n in range(1, 6)]
 
@@ -58,14 +64,41 @@ def document(name):
     return prose(name, KILOBYTES[name] * 1000 - len(ending)) + "\n" + ending
 
 
+def told(turn):
+    """All that the model has before it, what it wrote itself included."""
+    return turn.request.system + str(turn.request.body["messages"][: _first_reply(turn)])
+
+
+def _first_reply(turn):
+    """Where the answers to this turn's prompt begin."""
+    messages = turn.request.body["messages"]
+    replies = [index for index, message in enumerate(messages) if message["role"] == "assistant"]
+    return replies[-turn.step] if turn.step else len(messages)
+
+
+def last_words(turn):
+    """With a handover of about 250 characters, if one is asked for."""
+    if "## Handover" not in told(turn):
+        return text("Done.")
+    name = turn.lap.replace(" ", "_")
+    lines = ["Done.", "", "## Handover"]
+    if "Undone" in told(turn):
+        lines += [f"Changed: added {name} with its tests", "Undone: nothing"]
+    lines += ["Files:", f"- src/{name}.py: holds the values that the next part reads, from line 1 on"]
+    lines += [
+        "Learnt:",
+        f"- `python -m pytest tests/test_{name}.py -k value` runs one test, from the top folder",
+    ]
+    return text("\n".join(lines))
+
+
 def needing(names, script):
-    """A model that spends a turn on reading whatever the prompt lacks."""
+    """A model that spends a turn on reading whatever it has not been told."""
 
     def with_reading(turn):
-        given = turn.request.system + turn.prompt
-        missing = [name for name in (*CONTEXT, *names) if f"Fingerprint of {name}" not in given]
+        missing = [name for name in (*CONTEXT, *names) if f"Fingerprint of {name}" not in told(turn)]
         reads = [read(name if name in CONTEXT else f"{turn.folder}/{name}") for name in missing]
-        return [*([reads] if reads else []), *script(turn), [text("Done.")]]
+        return [*([reads] if reads else []), *script(turn), [last_words(turn)]]
 
     return with_reading
 
@@ -77,11 +110,18 @@ def review(inputs, outputs):
     )
 
 
-def milestone(turn):
-    set_row = (
-        f"sed -i.bak '/^| {turn.row} /s/pending/done/' {turn.folder}/04_execute.md && rm {turn.folder}/*.bak"
-    )
-    return [[write(f"src/{turn.row}.py", "VALUE = 1\n" * 20)], [bash("ls src")], [bash(set_row)]]
+def finish_row(turn):
+    playbook = f"{turn.folder}/04_execute.md"
+    change = f"/^| {turn.row} /s/pending/done/;/^| {turn.row} /s/in_progress/done/"
+    return bash(f"sed -i.bak '{change}' {playbook} && rm {turn.folder}/*.bak")
+
+
+def milestone(turn, last_line=""):
+    return [
+        [write(f"src/{turn.row}.py", "VALUE = 1\n" * 20 + last_line)],
+        [bash("ls src")],
+        [finish_row(turn)],
+    ]
 
 
 SCRIPTS = {
@@ -96,29 +136,3 @@ SCRIPTS = {
     "milestone": needing(SPECIFICATIONS, milestone),
     "cleanup": needing(SPECIFICATIONS, lambda turn: [[bash("ls src")], [write("NOTES.md", "Done.\n")]]),
 }
-
-
-def _blocks(body):
-    system = [block for block in body["system"] if "billing-header" not in block["text"]]
-    contents = (message["content"] for message in body["messages"])
-    messages = [
-        block
-        for content in contents
-        for block in ([{"type": "text", "text": content}] if isinstance(content, str) else content)
-    ]
-    blocks = [*body.get("tools", []), *system, *messages]
-    return [
-        json.dumps({k: v for k, v in block.items() if k != "cache_control"}, ensure_ascii=False).encode()
-        for block in blocks
-    ]
-
-
-def fresh_bytes(requests):
-    """The bytes after the longest run of blocks that an earlier request began with."""
-    tree, total = {}, 0
-    for request in requests:
-        node = tree
-        for block in _blocks(request.body):
-            total += 0 if block in node else len(block)
-            node = node.setdefault(block, {})
-    return total

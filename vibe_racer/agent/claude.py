@@ -20,5 +20,8 @@ class ClaudeAgent:
         if not request.has_tools:
             policy = replace(policy, tools=())
         project = project_settings.load(site)
-        with surroundings.for_session(site, policy, project) as launch:
-            return Session(request, policy, launch, project, plugin, observer).run()
+        listed = policy
+        if request.lists_shell and "Bash" not in policy.tools:
+            listed = replace(policy, tools=(*policy.tools, "Bash"))  # so it has a sandbox behind the guard
+        with surroundings.for_session(site, listed, project) as launch:
+            return Session(request, policy, listed.tools, launch, project, plugin, observer).run()

@@ -31,6 +31,8 @@ class Request:
     resume: str | None = None
     """The conversation to go on with."""
     has_tools: bool = True
+    lists_shell: bool = False
+    """Whether Bash is among the listed tools even if `rights` refuse it, since the cache depends on them."""
 
 
 @dataclass

@@ -32,6 +32,7 @@ class Session:
         self,
         request: Request,
         policy: Policy,
+        tools: tuple[str, ...],
         launch: Launch,
         project: ProjectSettings,
         plugin: Path | None,
@@ -39,6 +40,7 @@ class Session:
     ) -> None:
         self.request = request
         self.policy = policy
+        self.tools = tools
         self.launch = launch
         self.project = project
         self.plugin = plugin
@@ -99,7 +101,7 @@ class Session:
             system_prompt={"type": "preset", "preset": "claude_code", "snapshot": False},
             # In a file: an argument has a size limit.
             extra_args={"append-system-prompt-file": str(system)},
-            tools=list(self.policy.tools),
+            tools=list(self.tools),
             permission_mode="dontAsk",  # the hook's "allow" is the only grant
             hooks={
                 "PreToolUse": [HookMatcher(hooks=[self._guard], on_failure="block")],

@@ -65,7 +65,7 @@ def talk(found: Task, seams: Seams) -> tuple[Task, int]:
         with engine.oversight.watching("the radio", AllowedChanges(names, shell=may_fix)) as authorship:
             log = audit.log_path(task.project.root)
             try:
-                instructions = f"{system.opening}\n\n{system.shared}\n\n{brief}"
+                instructions = f"{system.persona}\n\n{system.shared}\n\n{brief}"
                 return task, radio.talk(site, rights, instructions, log, calls_log)
             finally:
                 spent = transcripts.spent_since(earlier, site.cwd)

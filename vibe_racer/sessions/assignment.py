@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vibe_racer.agent.request import SessionResult
-from vibe_racer.errors import Problem
+from vibe_racer.errors import Problem, Stopped
 from vibe_racer.guard.policy import Rights
 from vibe_racer.sessions.system_prompt import System
 from vibe_racer.text import one_line
@@ -62,3 +62,7 @@ class Answer:
 
 class SessionFailed(Problem):
     """A failure that another try might not meet."""
+
+
+class Overtaken(Stopped):
+    """A review was ended, because a note from the operator is about to send the work back."""

@@ -133,6 +133,7 @@ class Conversation:
             skills=tuple(self._chosen(settings.skills) or []),
             schema=assignment.schema,
             resume=start.conversation,
+            lists_shell=assignment.system.has_shell,
         )
         if assignment.is_quick:
             request = replace(request, max_turns=2, skills=(), has_tools=False)

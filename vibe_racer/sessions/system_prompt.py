@@ -4,13 +4,15 @@ The binary makes one cache entry of the whole system prompt, and one differing b
 only what many sessions have in common, and the rest opens the conversation.
 """
 
+import re
 import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from vibe_racer import files, prompts
-from vibe_racer.circuits.steps import OBJECTIVE
+from vibe_racer.circuits.steps import OBJECTIVE, PLAYBOOK
 from vibe_racer.prompts import Attachment
+from vibe_racer.sessions.authorship import text_of
 from vibe_racer.sessions.instructions import Library
 from vibe_racer.tasks import attachments
 from vibe_racer.tasks.session_records import BuildersDocuments
@@ -19,6 +21,9 @@ from vibe_racer.workspace.worktree import Worktree
 
 MAX_DOCUMENT = 120_000
 _MAX_INSTRUCTIONS = 240_000
+_LEAST_TO_SHARE = 500
+_PLAYBOOKS_TABLE = re.compile(r"^(?:#+ Execution Status|[^|\n]*\|)", re.M | re.I)
+_NO_SHELL = "You have no shell in this step. Bash is listed among your tools, but the guard refuses it."
 
 
 @dataclass(frozen=True)
@@ -32,9 +37,16 @@ class System:
     warnings: list[str] = field(default_factory=list)
     """For the operator."""
 
-    @property
-    def opening(self) -> str:
-        return "\n\n".join(filter(None, [self.persona, *map(str, self.documents)]))
+    has_shell: bool = False
+    """Whether it is made for sessions with a shell. One without can share it, by listing the same tools."""
+    beginnings: dict[str, str] = field(default_factory=dict)
+    """By path, the start of a document that `shared` holds, so that a brief needs only the rest."""
+
+    def opening(self, *, may_use_shell: bool) -> str:
+        parts = [self.persona, *map(str, self.documents)]
+        if self.has_shell and not may_use_shell:
+            parts.append(_NO_SHELL)
+        return "\n\n".join(filter(None, parts))
 
 
 def attach(task: Task, name: str, text: str, room: int = MAX_DOCUMENT) -> Attachment:
@@ -62,7 +74,16 @@ class SystemPrompt:
         self._task = worktree.task
         self._libraries: dict[str, Library] = {}
 
-    def render(self, seat: str | None, documents: list[Attachment], *, shell: bool, attended: bool) -> System:
+    def render(
+        self,
+        seat: str | None,
+        documents: list[Attachment],
+        *,
+        shell: bool,
+        attended: bool,
+        standing: str = "",
+    ) -> System:
+        """`standing` holds rules that are the same for every session that shares the result."""
         task = self._task
         settings = task.project.settings
         folder = f"{settings.plans_dir}/{task.name}"
@@ -73,25 +94,37 @@ class SystemPrompt:
             warnings = list(dict.fromkeys(self._libraries[commit].general.left_out))
         library = self._libraries[commit]
         instructions = library.general.everywhere + (library.all_scoped() if attended else [])
-        if attended:
-            shared = documents
-            own: list[Attachment] = []
-        elif shell:
+        particular = [document for document in documents if document.path != f"{folder}/{OBJECTIVE}"]
+        shared = documents
+        own: list[Attachment] = []
+        beginnings = {}
+        if shell and particular and not attended:
             shared, own = self._as_first_shared(documents)
-        else:  # each of these laps has documents of its own
-            shared = [document for document in documents if document.path == f"{folder}/{OBJECTIVE}"]
-            own = [document for document in documents if document not in shared]
+            if prose := self._playbooks_prose():
+                beginnings[f"{folder}/{PLAYBOOK}"] = prose
+                shared.append(Attachment(f"{folder}/{PLAYBOOK} (its beginning)", prose))
+        elif not attended:  # each of these laps has documents of its own
+            shared = [document for document in documents if document not in particular]
+            own = particular
         text = prompts.render(
             "system",
             folder=folder,
             attended=attended,
+            standing=standing,
             attachments=attachments.for_sessions(task),
             sandboxed=shell and settings.sandbox.enabled,
             documents=[*within(task, _MAX_INSTRUCTIONS, instructions), *shared],
         )
         seat = seat or "engineer"
         persona = task.circuit.seats.get(seat) or prompts.render(f"seats/{seat}")
-        return System(text, persona, own, library, warnings)
+        return System(text, persona, own, library, warnings, shell, beginnings)
+
+    def _playbooks_prose(self) -> str:
+        """What stands above its table, and so stays the same from one milestone to the next."""
+        text = (text_of(self._task.folder / PLAYBOOK) or "").removeprefix("\ufeff").replace("\r\n", "\n")
+        table = _PLAYBOOKS_TABLE.search(text[:MAX_DOCUMENT])
+        prose = text[: table.start()].strip("\n") if table else ""
+        return prose if len(prose) >= _LEAST_TO_SHARE else ""
 
     def _as_first_shared(self, documents: list[Attachment]) -> tuple[list[Attachment], list[Attachment]]:
         """The documents as earlier builders had them, and what has been added to their ends since.

@@ -20,8 +20,11 @@ def documents_in(prompt: str) -> dict[str, str]:
     return dict(_DOCUMENT.findall(prompt))
 
 
-def without_known(prompt: str, known: dict[str, str]) -> str:
-    """Each document that the conversation has is replaced by a line, or by a diff if that is much shorter."""
+def without_known(prompt: str, known: dict[str, str], beginnings: dict[str, str]) -> str:
+    """Each document that the conversation has is replaced by a line, or by a diff if that is much shorter.
+
+    Of one whose beginning is in the system prompt, the rest is left.
+    """
 
     def shortened(document: re.Match[str]) -> str:
         path, text = document.groups()
@@ -31,6 +34,8 @@ def without_known(prompt: str, known: dict[str, str]) -> str:
             diff = edits.as_diff(path, known[path], text)
             if len(diff) < len(text) / 2:
                 return str(Attachment(f"{path} (changes since you had it)", diff))
+        if path in beginnings and text.startswith(f"{beginnings[path]}\n"):
+            return str(Attachment(f"{path} (the rest)", text.removeprefix(beginnings[path])))
         return document[0]
 
     return _DOCUMENT.sub(shortened, prompt)
@@ -72,21 +77,23 @@ class ThreadKeeper:
         parts = [*news, assignment.follow_up or assignment.prompt]
         if thread.unfinished:
             parts.append(prompts.render("laps/cut_short", writes=assignment.rights.writes, is_gone=False))
-        prompt = "\n\n".join(parts)
-        known = thread.documents
-        return Start(without_known(prompt, known), thread.conversation, known | documents_in(prompt))
+        return self._telling(parts, thread.conversation, thread.documents)
+
+    def _telling(self, parts: list[str], conversation: str | None, known: dict[str, str]) -> Start:
+        whole = "\n\n".join(filter(None, parts))
+        prompt = without_known(whole, known, self._assignment.system.beginnings)
+        return Start(prompt, conversation, known | documents_in(whole))
 
     def afresh(self) -> Start:
         """In a new conversation, which is told of the work that an earlier one left."""
         assignment = self._assignment
-        parts = [assignment.system.opening, assignment.prompt]
+        parts = [assignment.system.opening(may_use_shell=assignment.rights.shell), assignment.prompt]
         writes = assignment.rights.writes
         if self._thread.unfinished and writes != "nothing":
             parts.append(prompts.render("laps/cut_short", writes=writes, is_gone=True))
         if writes == "code" and (self._thread.unfinished or assignment.follow_up):
             parts.append(self._work_so_far())
-        prompt = "\n\n".join(filter(None, parts))
-        return Start(prompt, None, documents_in(prompt))
+        return self._telling(parts, None, {})
 
     def _work_so_far(self) -> str:
         """What is not committed is this step's. Where a pause has committed it, the task's diff has it."""

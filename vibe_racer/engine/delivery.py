@@ -10,7 +10,7 @@ from vibe_racer.checks.hooks import Hooks
 from vibe_racer.git import commits, conventions, peek, trees
 from vibe_racer.git.repo import Repo
 from vibe_racer.github import wording
-from vibe_racer.tasks import brief, state_file, transitions
+from vibe_racer.tasks import brief, delivering, state_file, transitions
 from vibe_racer.toolchains import detect
 from vibe_racer.workspace.clean_checkout import CleanCheckout
 from vibe_racer.workspace.worktree import Worktree
@@ -37,7 +37,7 @@ class Courier:
         repo = self.worktree.repo
         own = [path for path in trees.changed_paths(repo, tree, work) if path.startswith(f"{task.plan_dir}/")]
         file = yaml_files.Rewriter(self.worktree.committed(state_file.FILE))
-        text = state_file.render(file, transitions.moved(transitions.delivery_over(task.state), "done"))
+        text = state_file.render(file, transitions.moved(delivering.delivery_over(task.state), "done"))
         state = {f"{task.plan_dir}/{state_file.FILE}": text.encode()}
         return trees.with_files(repo, trees.with_paths_from(repo, tree, work, own), state, modes_from=work)
 

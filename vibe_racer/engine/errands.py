@@ -13,7 +13,7 @@ from vibe_racer.git.merging import BaseMoved
 from vibe_racer.laps import gate, sync
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome
-from vibe_racer.tasks import landings, readiness, revising, transitions
+from vibe_racer.tasks import delivering, landings, readiness, revising
 from vibe_racer.workspace import syncing
 
 _LANDING_TRIES = 3
@@ -76,7 +76,7 @@ class Errands:
 
     def _give_up(self, what: str, why: str) -> None:
         task = self.context.task
-        task.apply(transitions.delivery_refused, f"{what} {why}")
+        task.apply(delivering.delivery_refused, f"{what} {why}")
         task.note(f"{what} {why}")
         self._save("set aside")
 
@@ -93,7 +93,7 @@ class Errands:
             tree = sync.resolve(context, incoming)
             self.courier.require_no_secrets(incoming.merge.tree, tree)
         # Saved first: a kill must not leave the merge made, and the need to check it unknown.
-        task.apply(transitions.merge_begun)
+        task.apply(delivering.merge_begun)
         self._save("sync")
         syncing.complete(context.worktree, incoming, tree)
         syncing.note_new_start(task)
@@ -113,7 +113,7 @@ class Errands:
             self._give_up("Nothing was merged.", f"{bugs.describe(error).rstrip('.')}. {by_hand}")
             return
         syncing.note_new_start(task)
-        task.apply(transitions.synced)
+        task.apply(delivering.synced)
         if readiness.is_finished(task) and not task.state.delivery.unchecked_merge:
             gate.preview(self.context)
         self._save("sync")
@@ -141,7 +141,7 @@ class Errands:
         assert step is not None
         # Work that is under way has its own checks to come. Nothing is spent on failures that were accepted.
         if step.changes_code or revising.builder(task) is None or task.state.review.was_accepted:
-            task.apply(transitions.merge_checked)
+            task.apply(delivering.merge_checked)
             return None
         if outcome := sync.check(context, step):
             return outcome
@@ -156,7 +156,7 @@ class Errands:
         earlier = None if uncommitted or task.state.delivery.with_plans else landings.of_all_work(task)
         if earlier is None and not self._is_set_to_land:
             self._is_set_to_land = True
-            task.apply(transitions.sync_requested, syncing.BASE)
+            task.apply(delivering.sync_requested, syncing.BASE)
             return
         try:
             commit = earlier.commit if earlier else landing.land(task, self.courier)
@@ -168,6 +168,6 @@ class Errands:
             if not isinstance(error, BaseMoved) or self._landing_tries == _LANDING_TRIES:
                 self._give_up("It did not land.", bugs.describe(error))
             return
-        task.apply(transitions.landed, commit)
+        task.apply(delivering.landed, commit)
         task.note(f"landed on {landings.base_of(task)} as {commit[:12]}")
         self._save("landed")

@@ -7,7 +7,7 @@ from vibe_racer.engine.apply import apply
 from vibe_racer.engine.commit import Committer
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance
-from vibe_racer.tasks import inbox, landings, revising, transitions
+from vibe_racer.tasks import delivering, inbox, landings, revising, transitions
 from vibe_racer.tasks.work_records import OperatorLines
 from vibe_racer.workspace import syncing
 from vibe_racer.workspace.worktree import Worktree
@@ -39,7 +39,7 @@ def _send_back(context: Context, committer: Committer, author: Step, feedback: s
     if is_about_code:
         task.apply(transitions.work_resumed)
         if landings.last(task):  # so that only the new work counts as the task's
-            task.apply(transitions.sync_requested, syncing.BASE)
+            task.apply(delivering.sync_requested, syncing.BASE)
     task.note(f"the operator sent it back: {feedback}")
     apply(task, Advance(to=author.name), context.pass_limit, committer)
 

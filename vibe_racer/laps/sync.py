@@ -17,7 +17,7 @@ from vibe_racer.laps import repair
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, Pause, SendBack
 from vibe_racer.sessions.assignment import Assignment
-from vibe_racer.tasks import brief, transitions
+from vibe_racer.tasks import brief, delivering, transitions
 from vibe_racer.tasks.work_records import AllowedChanges
 from vibe_racer.text import one_line
 from vibe_racer.workspace.syncing import Incoming
@@ -151,7 +151,7 @@ def _check(context: Context, step: Step) -> Outcome | None:
     shown = task.state.evidence.expectations
     context.prover.prove(context.worktree.scope(context.verifier.snapshot()), checked)
     task.apply(transitions.attempting, None)
-    task.apply(transitions.merge_checked)
+    task.apply(delivering.merge_checked)
     task.note(f"after the merge: {checked.summary}")
     # An advance also takes back a tick, which was given for other code.
     if failure or task.state.evidence.expectations != shown:

@@ -7,7 +7,7 @@ from vibe_racer.git import commits
 from vibe_racer.laps.outcomes import Advance
 from vibe_racer.operations import overview
 from vibe_racer.operations.holding import Seams, held
-from vibe_racer.tasks import lock, transitions
+from vibe_racer.tasks import delivering, lock, transitions
 from vibe_racer.tasks.records import StopRequest
 from vibe_racer.tasks.task import Task
 from vibe_racer.workspace import leftovers, lifecycle, removal
@@ -46,6 +46,6 @@ def drop(found: Task, seams: Seams) -> Path | None:
         if task.state.stage != "dropped":
             task.note(f"dropped by the operator at {task.state.stage}")
             task.apply(transitions.judged, None)
-            task.apply(transitions.delivery_over)
+            task.apply(delivering.delivery_over)
         engine.apply(Advance("dropped", to="dropped"))
         return removal.remove(task)

@@ -8,7 +8,7 @@ from vibe_racer.errors import Problem
 from vibe_racer.git import merging
 from vibe_racer.operations import overview, sync
 from vibe_racer.operations.holding import Seams, holding
-from vibe_racer.tasks import landings, readiness, transitions
+from vibe_racer.tasks import delivering, landings, readiness, transitions
 from vibe_racer.tasks.landings import Landing
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.task import Task
@@ -43,7 +43,7 @@ def land_held(
     _check(engine.task)
     for _, kind in secrets.find(message or ""):
         raise Problem(f"The message holds a secret ({kind}). Take it out.")
-    engine.task.apply(transitions.landing_requested, "queued" if is_queued else "named", with_plans, message)
+    engine.task.apply(delivering.landing_requested, "queued" if is_queued else "named", with_plans, message)
     engine.task.save()
 
 
@@ -87,7 +87,7 @@ def mark_landed(found: Task, commit: str, seams: Seams, work: str | None = None)
         landings.note(task, Landing(base, commit, work or engine.worktree.repo.head, is_remote=True))
         task.note(f"its pull request was merged as {commit[:12]}")
         if readiness.is_finished(task) and landings.of_all_work(task):
-            task.apply(transitions.landed, commit)
+            task.apply(delivering.landed, commit)
             task.apply(transitions.moved, "done")
         engine.committer.conclude({}, "landed")
         return task

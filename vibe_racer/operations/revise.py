@@ -7,7 +7,7 @@ from vibe_racer.engine import revision
 from vibe_racer.engine.loop import Engine
 from vibe_racer.errors import Problem
 from vibe_racer.operations.holding import Seams, holding
-from vibe_racer.tasks import inbox, lock, revising, transitions
+from vibe_racer.tasks import delivering, inbox, lock, revising
 from vibe_racer.tasks.task import Task
 from vibe_racer.workspace import lifecycle
 
@@ -43,7 +43,7 @@ def _post(task: Task, feedback: str, *, code: bool) -> None:
 
 
 def _take(engine: Engine, *, unattended: bool) -> None:
-    engine.task.apply(transitions.attended, not unattended)
+    engine.task.apply(delivering.attended, not unattended)
     if not revision.take_notes(engine.context, engine.committer):
         engine.task.save()
 

@@ -3,7 +3,7 @@
 from vibe_racer.errors import Problem
 from vibe_racer.git import merging
 from vibe_racer.operations.holding import Seams, holding
-from vibe_racer.tasks import readiness, transitions
+from vibe_racer.tasks import delivering, readiness
 from vibe_racer.tasks.task import Task
 from vibe_racer.workspace import syncing
 
@@ -31,6 +31,6 @@ def sync(found: Task, seams: Seams, source: str | None = None) -> Task:
         task = engine.task
         is_outdated = readiness.why_unproven(task) or engine.worktree.uncommitted_code()
         if syncing.lacks(task, source) or (readiness.is_finished(task) and is_outdated):
-            task.apply(transitions.sync_requested, source)
+            task.apply(delivering.sync_requested, source)
             task.save()
         return task

@@ -42,6 +42,35 @@ def of_tasks(racer):
     watch.wait()
 
 
+def _finished_branches(racer, count):
+    """Tasks that each add a file, and of which every fifth changes a line that the base changes too."""
+    for number in range(1, count + 1):
+        racer("new", f"Task {number}")
+        changes = {f"part{number}.txt": "new\n" * 60} | ({} if number % 5 else {"app.txt": "theirs\n"})
+        racer.put(changes, racer.worktree(number))
+        racer.edit("state.yml", "stage: need_objective", "stage: done\nverdict: merge-ready", number)
+        racer.git("add", "-A", cwd=racer.worktree(number))
+        racer.git("commit", "-qm", "Work", cwd=racer.worktree(number))
+        racer.commit({"app.txt": f"{number}\n"})
+
+
+def of_mornings(racer):
+    _finished_branches(racer, 50)
+    time.sleep(2)  # until states count as settled, and are cached
+
+    def after_a_commit():
+        racer.git("commit", "--allow-empty", "-qm", "Move")
+        return measure.seconds(lambda: racer("pitwall"))
+
+    moved = median(after_a_commit() for _ in range(5))
+    show("`pitwall`, 50 open tasks from 50 commits, after the base has moved", moved, target="0.5 s")
+    show("The same, again", measure.command(racer, COMMAND, "pitwall"), target="0.5 s")
+    show("`diff`", measure.command(racer, COMMAND, "diff", "1"))
+    show("`sync`, a clean merge with no checks", measure.seconds(lambda: racer("sync", 1)))
+    show("`land`, the same", measure.seconds(lambda: racer("land", 2)))
+    show("`clean`, of 50 tasks with one landed", measure.seconds(lambda: racer("clean")))
+
+
 def of_milestones(racer):
     racer.plant_execution(*(f"M{number}" for number in range(1, 101)))
     memory = measure.peak_mebibytes(racer.start("drive", stdout=subprocess.DEVNULL))
@@ -81,6 +110,11 @@ def of_repositories(racer):
         measure.to_first_request(racer, lambda: racer("drive", "-t", 9)),
     )
     show("Gap between milestones there", median(measure.gaps(racer, "milestone")))
+    racer.tick("05_qa.md", 9)
+    racer("drive", "-t", 9)
+    racer.commit({"more.txt": "more\n"})
+    show("`diff` there", measure.seconds(lambda: racer("diff", 9)))
+    show("`land` there, after the base has moved", measure.seconds(lambda: racer("land", 9)))
 
 
 def of_commands(racer):

@@ -97,6 +97,11 @@ def test_html_images_and_definitions_are_shown_as_text():
     assert "<!-- aside -->" in text
 
 
+def test_a_message_has_its_code_marked_and_the_rest_escaped():
+    html = markdown.with_code("Run `a <b>`, <i> and t.py::<x>")
+    assert html == "Run <code>a &lt;b&gt;</code>, &lt;i&gt; and <samp>t.py::<wbr>&lt;x&gt;</samp>"
+
+
 def test_each_place_has_its_line_in_the_file():
     html = rendered("# Title\n\nOne\ntwo\n\n- a\n- b\n\n| h |\n|---|\n| c |\n\n```\nx\n```")
     places = [(tag, int(found["data-line"])) for tag, found in Elements(html).found if "data-line" in found]

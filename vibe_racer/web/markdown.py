@@ -41,9 +41,22 @@ def slot(number: int) -> str:
     return f"\ufdd0{number}\ufdd1"
 
 
+def _message_part(part: str, is_code: bool) -> Markup:
+    if is_code:
+        return Markup("<code>{}</code>").format(part)
+    words = re.split(r"(\s+)", part)
+    return Markup().join(_test_id(word) if "::" in word else word for word in words)
+
+
+def _test_id(word: str) -> Markup:
+    """It is long, and reads best if it wraps between its parts."""
+    return Markup("<samp>{}</samp>").format(Markup("<wbr>").join(re.split(r"(?<=::)|(?<=[_/])", word)))
+
+
 def with_code(text: str) -> Markup:
-    """One of our own messages, in which only `code` is marked up."""
-    return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(inert.shown(text)))))
+    """One of our own messages, in which only `code` and the names of tests are marked up."""
+    parts = _CODE_SPAN.split(inert.shown(text))
+    return Markup().join(_message_part(part, index % 2 == 1) for index, part in enumerate(parts))
 
 
 def _text(_: RendererHTML, tokens: Sequence[Token], index: int, __: object, env: dict[str, Any]) -> str:

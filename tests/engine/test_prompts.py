@@ -71,7 +71,7 @@ def test_a_revision_can_edit(pit):
 def test_a_builder_is_told_to_reproduce_a_bug_first(pit, circuit):
     pit.run(circuit, auto=True)
     builder = pit.sessions("milestone" if circuit == "race" else "step: implement")[0]
-    assert "first write a test that reproduces it" in builder.prompt
+    assert "first write a test that reproduces it" in builder.given
 
 
 def test_a_repair_is_given_every_failing_test_by_name():

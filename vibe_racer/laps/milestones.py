@@ -94,7 +94,7 @@ def _assignment(
         lap=step.lap_name,
         seat=step.seat,
         rights=Rights("code", shell=True),
-        system=briefing.system(step.seat, specifications, shell=True),
+        system=briefing.for_builders(step.seat, specifications),
         prompt=prompt,
         given=given,
         follow_up=follow_up,

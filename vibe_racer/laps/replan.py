@@ -22,7 +22,7 @@ def run(context: Context, step: MilestonesStep) -> Outcome:
     prompt = briefing.prompt(
         "replan", "new milestones", briefing.documents([PLAYBOOK, *reports]), revising=False
     )
-    system = briefing.system(step.seat, specifications, shell=False)
+    system = briefing.for_builders(step.seat, specifications)
     assignment = Assignment("new milestones", "plan", step.seat, Rights("plan"), system, prompt, given)
     answer = context.sessions.ask(assignment, AllowedChanges([PLAN]))
     rows = read_table(task.read(PLAYBOOK), task.shown(PLAYBOOK)).rows

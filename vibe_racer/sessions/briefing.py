@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from vibe_racer import prompts
+from vibe_racer.circuits.steps import MilestonesStep
 from vibe_racer.prompts import Attachment
 from vibe_racer.sessions.system_prompt import MAX_DOCUMENT, System, SystemPrompt, attach
 from vibe_racer.tasks import undone
@@ -45,6 +46,15 @@ class Briefing:
     ) -> System:
         """Holds what does not change during a lap, so that the model's cache can serve it."""
         return self._system.render(seat, self.documents(names), shell=shell, attended=attended)
+
+    def for_builders(self, seat: str | None, specifications: Iterable[str]) -> System:
+        """The same bytes for the milestones and the laps after them, so that all share one cache entry."""
+        rules = ""
+        if self._task.circuit.of_kind(MilestonesStep):
+            checks = self._project.settings.commands.checks
+            rules = prompts.render("laps/_milestone_rules", folder=self.folder, checks=checks)
+        documents = self.documents(specifications)
+        return self._system.render(seat, documents, shell=True, attended=False, standing=rules)
 
     def _handover(self) -> list[Attachment]:
         """As a document, so that a conversation which has it already is not sent it again."""

@@ -46,7 +46,6 @@ class SessionResult:
     conversation: str | None = None
     usd: float | None = None
     """The binary's figure for this session alone. None if it died before it gave one."""
-    total_usd: float | None = None
     unreported_usd: float = 0
     """An estimate for output that was cut off, which that figure lacks."""
     estimate_usd: float = 0

@@ -11,16 +11,6 @@ from vibe_racer.text import one_line
 
 
 @dataclass(frozen=True)
-class Continuation:
-    """A conversation to go on with, and what it is told in place of the whole prompt."""
-
-    conversation: str
-    total_usd: float
-    """What it has cost so far. The binary's figure for the next turn includes that."""
-    prompt: str
-
-
-@dataclass(frozen=True)
 class Assignment:
     name: str
     lap: str
@@ -33,7 +23,6 @@ class Assignment:
     collect: list[str] = field(default_factory=list)
     """The documents to take from a clean checkout, once the session has written them there."""
     schema: dict[str, Any] | None = None
-    continuation: Continuation | None = None
     is_quick: bool = False
     """One turn with no tools and no skills, not worth waiting out an outage for."""
     thread: str = ""

@@ -67,8 +67,6 @@ class ThreadKeeper:
         """In the thread's conversation, if this is a follow-up or the same session once more."""
         assignment = self._assignment
         thread = self._thread
-        if assignment.continuation and not assignment.follow_up:
-            return Start(assignment.continuation.prompt, assignment.continuation.conversation, {})
         limit = self._task.project.settings.limits.reuse_turns
         follows_up = assignment.follow_up is not None and not 0 < limit <= thread.answers
         if not thread.conversation or not (follows_up or thread.unfinished == self._this_session):

@@ -53,5 +53,5 @@ class SessionFailed(Problem):
     """A failure that another try might not meet."""
 
 
-class Overtaken(Stopped):
+class NoteArrived(Stopped):
     """A review was ended, because a note from the operator is about to send the work back."""

@@ -11,6 +11,7 @@ from statistics import median
 
 from benchmarks import cost, growth, measure, proof_census, workload
 from benchmarks.measure import show
+from tests.console import Console
 from tests.rig import APPROVES, COMMAND, SCRIPTS, Racer, answers, does, garage_in, until
 
 
@@ -104,11 +105,12 @@ def parallel(racer):
 def worker(racer):
     racer("new", "Worker", "-d", "Go.")
     racer("drive")
-    resume = f"/flow_runs/{racer.runs()[0]['id']}/resume"
-    client = racer.garage.client()
+    console = Console(racer)
+    approval = console.filled_in("Approve")
+    resume = f"/flow_runs/{console.run['id']}/resume"
     show(
         "Resume in the UI to a worker's first request",
-        measure.to_first_request(racer, lambda: client.post(resume, json={"run_input": {"approve": True}})),
+        measure.to_first_request(racer, lambda: console.post(resume, run_input=approval)),
     )
     until(lambda: racer.runs()[0]["state"]["type"] == "PAUSED")
     sweep = (

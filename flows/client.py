@@ -1,5 +1,6 @@
 """One Prefect client for the whole process, and what its failures mean."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -37,6 +38,9 @@ def context() -> SyncClientContext:
 @cache
 def _shared() -> SyncPrefectClient:
     return context().client.__enter__()
+
+
+os.register_at_fork(after_in_child=_shared.cache_clear)  # two processes cannot share a connection
 
 
 @contextmanager

@@ -42,12 +42,9 @@ def deploy(of: str, **changes: Any) -> UUID:
 
 def register() -> UUID:
     """Returns the id of `race/race`."""
-    from prefect.workers.process import ProcessWorker
-
     with local.exclusively(), client() as api:
         with suppress(ObjectAlreadyExists):
-            template = ProcessWorker.get_default_base_job_template()
-            api.create_work_pool(WorkPoolCreate(name=POOL, type="process", base_job_template=template))
+            api.create_work_pool(WorkPoolCreate(name=POOL, type="process"))
         with suppress(ObjectAlreadyExists):
             api.create_work_queue(local.machine(), work_pool_name=POOL)
         deploy("drive")
@@ -59,6 +56,11 @@ def race_id() -> UUID:
         if (deployment := api.read_deployment_by_name("race/race")).version == __version__:
             return deployment.id
     return register()
+
+
+def race_flow_id() -> UUID:
+    with client() as api:
+        return api.read_flow_by_name("race").id
 
 
 def _variable(root: Path) -> str:

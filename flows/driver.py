@@ -33,7 +33,7 @@ from vibe_racer.workspace import lifecycle
 _SERVER_TRIES = 3
 
 
-def _execute(run: TaskRun) -> str | None:
+def _execute(run: TaskRun, is_asked_for: bool) -> str | None:
     """Claim the task's flow run and run it here. Returns what halted the task, if anything did."""
     halts: list[str] = []
 
@@ -42,15 +42,16 @@ def _execute(run: TaskRun) -> str | None:
             halts.append(event.text)
         run.listener(event)
 
-    flow_run, was_resumed = claim.claim(run.task)
-    race.CLAIMED.set(replace(run, was_resumed=was_resumed, listener=listen))
+    if not (mine := claim.claim(run.task, is_asked_for=is_asked_for)):
+        return None
+    retry = run.retry or mine.was_resumed  # of a task in error, only Retry schedules the run
+    race.CLAIMED.set(replace(run, retry=retry, was_resumed=mine.was_resumed, listener=listen))
     with client(), context(), suppress(Pause, Abort):
-        state = run_flow(race.race, flow_run=flow_run, return_type="state")
+        state = run_flow(race.race, flow_run=mine.run, return_type="state")
         if isinstance(error := getattr(state, "data", None), BaseException):
             raise error
         if getattr(state, "type", "") == "FAILED" and not halts and run.task.state.stage != "error":
             raise ServerGone(getattr(state, "message", ""))
-    claim.refresh(flow_run, run.task)
     return halts[-1] if halts else None
 
 
@@ -61,11 +62,13 @@ class Driver:
     on_rest: Callable[[str, str | None], None] = lambda name, problem: None
     """Called with the task's folder, and with what halted it if anything did."""
     pool: Pool = field(default_factory=Pool)
+    errors: dict[str, Exception] = field(default_factory=dict)
+    """What was raised outside a task's flow, by the task's folder."""
     _threads: dict[str, threading.Thread] = field(default_factory=dict)
     _stops: list[threading.Event] = field(default_factory=list)
     is_stopping: bool = False
 
-    def _drive(self, task: Task, retry: bool, stop: threading.Event) -> str | None:
+    def _drive(self, task: Task, retry: bool, is_asked_for: bool, stop: threading.Event) -> str | None:
         steps_at_start = task.state.ledger.steps
         with lock.hold(task) as hold, self.pool.shared_with(1):
             for tries_left in reversed(range(_SERVER_TRIES)):
@@ -74,7 +77,8 @@ class Driver:
                 may_retry = retry and task.state.ledger.steps == steps_at_start
                 run = TaskRun(task, hold, may_retry, listener=self.listener, stop=stop, drive_pool=self.pool)
                 try:
-                    return Context().run(_execute, run)  # in a sweep's context, it would suspend the sweep
+                    # In a sweep's context, it would suspend the sweep.
+                    return Context().run(_execute, run, is_asked_for)
                 except ServerGone as gone:
                     if not tries_left or stop.is_set():
                         raise ServerGone(f"{gone} The work is kept; drive again once it is back.") from None
@@ -84,20 +88,25 @@ class Driver:
                     local.wait(local.launch())
         return None
 
-    def _work(self, task: Task, retry: bool, stop: threading.Event) -> None:
+    def _work(self, task: Task, retry: bool, is_asked_for: bool, stop: threading.Event) -> None:
         problem: str | None
         try:
-            problem = self._drive(task, retry, stop)
+            problem = self._drive(task, retry, is_asked_for, stop)
         except Exception as error:
+            self.errors[task.name] = error
             problem = bugs.describe(error)
             with suppress(Halt):
                 if not isinstance(error, lock.Busy):
                     task.records.save(Halted(problem))
         self.on_rest(task.name, problem)
 
-    def start(self, task: Task, *, retry: bool = False) -> None:
+    def start(self, task: Task, *, retry: bool = False, is_asked_for: bool = False) -> None:
+        """A task on hold moves only if a person asked for it: here, or by Resume or Retry."""
         self._stops.append(stop := threading.Event())
-        self._threads[task.name] = threading.Thread(target=self._work, args=(task, retry, stop), daemon=True)
+        if self.is_stopping:
+            stop.set()
+        arguments = (task, retry, is_asked_for, stop)
+        self._threads[task.name] = threading.Thread(target=self._work, args=arguments, daemon=True)
         self._threads[task.name].start()
 
     @property
@@ -112,13 +121,18 @@ class Driver:
 
     def wait(self, watcher: Watcher | None = None, *, forever: bool = False) -> None:
         """Until every task rests. With a watcher, tasks that become ready meanwhile are started too."""
-        while not self.is_stopping and (forever or self.active):
+        while not self.is_stopping and (forever or self.active or (watcher and watcher.has_work)):
             time.sleep(0.05)
             for task in watcher.newly_ready(self.active) if watcher else []:
                 self.start(task)
         deadline = time.monotonic() + 1.3
         for thread in self._threads.values():
             thread.join(max(0, deadline - time.monotonic()))
+
+    def join(self) -> None:
+        """After a stop, `wait` is in a hurry. This waits until every task has let go."""
+        for thread in self._threads.values():
+            thread.join()
 
 
 def flush(seconds: float) -> None:

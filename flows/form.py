@@ -1,98 +1,77 @@
-"""Suspending at a pit stop, and the form behind the UI's Resume button."""
+"""The form behind the UI's Resume button: what it shows, and sending it to the server."""
 
+import html
 import json
-import re
-from contextlib import suppress
-from typing import Any, NoReturn
-from uuid import UUID, uuid4
+from dataclasses import dataclass
+from typing import Any
+from uuid import UUID
 
-from prefect.exceptions import Pause
-from prefect.flow_runs import suspend_flow_run
-from prefect.input import RunInput
-from pydantic import Field, create_model
+from prefect.client.schemas.objects import State
 
 from vibe_racer import secrets
-from vibe_racer.errors import Halt, Problem
+from vibe_racer.flows import fields, markdown, shelf
 from vibe_racer.flows.client import client
-from vibe_racer.operations.approve import approve_with_answers
-from vibe_racer.tasks import stops
-from vibe_racer.tasks.reporting import TaskLog
+from vibe_racer.flows.records import Unsettled
+from vibe_racer.flows.server import web_address
+from vibe_racer.operations.desk import Desk
 from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Task
-from vibe_racer.tasks.work_records import OpenForm
-from vibe_racer.text import escaped, one_line
+from vibe_racer.text import escaped, fenced
+
+_MAX_UNFOLDED = 30_000
+_PREFIX = "form-"
 
 
-def _open_items(task: Task) -> list[str]:
-    with suppress(Problem):
-        if stop := stops.current(task):
-            return [box.text for box in stop.open_items]
-    return []
+@dataclass(frozen=True)
+class Form:
+    description: str
+    schema: dict[str, Any]
 
 
-def _form(items: list[str], description: str) -> type[RunInput]:
-    fields: dict[str, Any] = {
-        f"item_{number}": (bool, Field(False, title=one_line(secrets.mask(item), 200)))
-        for number, item in enumerate(items, 1)
-    }
-    fields["approve"] = (bool, Field(False, title="Approve, and go on"))
-    fields["note"] = (str, Field("", title="Note for the next lap"))
-    return create_model("PitStop", __base__=RunInput, **fields).with_initial_data(description=description)
+def _folded(name: str, text: str) -> str:
+    """To read in the form itself, since following a link closes it."""
+    if len(text) > _MAX_UNFOLDED:
+        return ""
+    return f"<details><summary>{html.escape(name)}</summary>\n\n{markdown.inert(text)}\n\n</details>"
 
 
-def suspend(task: Task, flow_run: UUID, status: TaskStatus, refusal: str) -> NoReturn:
-    """Suspend the run with a form for what the task waits for. `refusal` is why the last did not count."""
-    items = _open_items(task)
-    key = uuid4().hex  # a key that was used before would not suspend
-    message = secrets.mask(" ".join(filter(None, [refusal, status.headline])))
+def _links(task: Task, desk: Desk, artifacts: shelf.Shelf) -> str:
+    links = [artifacts.link(title) for title in (*desk.documents, *shelf.FOR_A_REVIEW)]
+    if url := web_address.task_url(task):
+        links.append(f"[the pit wall]({url})")
+    return "Open in a new tab: " + " · ".join(filter(None, links))
+
+
+def build(task: Task, desk: Desk, rest: TaskStatus, unsettled: Unsettled, artifacts: shelf.Shelf) -> Form:
+    unplaced = fields.unplaced(desk, unsettled.typed)
     parts = [
-        f"**{escaped(refusal)}**" if refusal else "",
-        f"**{escaped(status.reason)}**",
-        f"Read {escaped(status.file.name)} in the task's folder, or under Artifacts." if status.file else "",
-        "\n".join(
-            [
-                *(f"- {escaped(note)}" for note in status.notes),
-                *(f"- To do: {escaped(item)}" for item in items),
-            ]
-        ),
+        f"**{escaped(unsettled.notice)}**" if unsettled.notice else "",
+        escaped(rest.reason),
+        escaped(rest.verdict),
+        markdown.bullets(rest.notes),
+        "You typed this for a question that is no longer asked:" if unplaced else "",
+        *map(fenced, unplaced),
+        _links(task, desk, artifacts),
     ]
-    description = secrets.mask("\n\n".join(filter(None, parts)))
-    task.records.save(OpenForm(key, items, task.state.ledger.steps))
-    try:
-        suspend_flow_run(wait_for_input=_form(items, description), key=key)
-    except Pause as pause:
-        assert pause.state is not None
-        with client() as api:  # suspend_flow_run takes no message
-            api.set_flow_run_state(
-                flow_run, pause.state.fresh_copy().model_copy(update={"message": message}), force=True
-            )
-        raise
-    raise Halt("Prefect did not suspend the run.")
+    opening = secrets.mask("\n\n".join(filter(None, parts)))
+    documents = [_folded(name, text) for name, text in desk.documents.items()]
+    schema = fields.schema(desk, unsettled.typed)
+    return Form("\n\n".join([opening, *filter(None, documents)]), schema)
 
 
-def _answer(flow_run: UUID, key: str) -> dict[str, Any]:
+def send(run_id: UUID, form: Form, state: State[Any]) -> None:
+    """Store the form that `state` names."""
+    keys = state.state_details.run_input_keyset
+    assert keys is not None
+    wanted = {keys["description"]: form.description, keys["schema"]: form.schema}
     with client() as api:
-        found = api.filter_flow_run_input(flow_run, f"suspended-{key}-response", limit=1, exclude_keys=set())
-    return dict(json.loads(found[0].value)) if found else {}
+        stored = {entry.key for entry in api.filter_flow_run_input(run_id, _PREFIX, 100, set())}
+        for key in wanted.keys() - stored:
+            api.create_flow_run_input(run_id, key, json.dumps(wanted[key]))
 
 
-def apply_answer(task: Task, log: TaskLog, flow_run: UUID) -> str:
-    """Write the form's ticks to the file. Returns why they do not move the task, if they do not."""
-    asked = task.records.load(OpenForm)
-    task.records.delete(OpenForm)
-    try:
-        if not asked or not (stop := stops.current(task)):
-            return ""
-        answer = _answer(flow_run, asked.key)
-        if asked.steps != task.state.ledger.steps:
-            return "The task has moved since that form was made, so it approved nothing."
-        if not (answer.get("approve") is True or stop.ticked):
-            return "The run was resumed without approval."
-        done = {text for number, text in enumerate(asked.items, 1) if answer.get(f"item_{number}") is True}
-        approve_with_answers(task, done, str(answer.get("note") or "").strip())
-    except Halt:
-        raise
-    except Problem as problem:
-        return re.sub(r"\s+", " ", str(problem))
-    log.say("info", "Approved in the Prefect UI.")
-    return ""
+def remove_others(run_id: UUID, state: State[Any]) -> None:
+    keys = state.state_details.run_input_keyset or {}
+    with client() as api:
+        for entry in api.filter_flow_run_input(run_id, _PREFIX, 100, set(map(str, keys.values()))):
+            api.delete_flow_run_input(run_id, entry.key)

@@ -5,6 +5,7 @@ import threading
 from contextlib import suppress
 
 from vibe_racer import secrets
+from vibe_racer.flows.server import web_address
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.work_records import Notified
@@ -28,6 +29,8 @@ def send(task: Task, log: TaskLog, what: str, body: str) -> None:
         return
     task.records.save(occasion)
     title = f"{task.project.root.name}: task {task.number} {what} ({one_line(task.state.title, 80)})"
+    if url := web_address.task_url(task):
+        body += f"\n{url}"
     delivered = threading.Event()
     sender = threading.Thread(target=_deliver, args=(urls, title, secrets.mask(body), delivered), daemon=True)
     sender.start()

@@ -1,21 +1,18 @@
 """The flow of one task. It is a loop over `state.yml`, so resume, retry and a lost database recover alike."""
 
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from contextvars import ContextVar
-from pathlib import Path
 from typing import Any
-from uuid import UUID
 
 import prefect
-from prefect.client.schemas.objects import State
+from prefect.client.schemas.objects import FlowRun, State
 from prefect.context import FlowRunContext
-from prefect.exceptions import TerminationSignal
-from prefect.states import Cancelled, Completed, Crashed, Failed, Running
+from prefect.exceptions import Pause
+from prefect.states import Failed
 
 from vibe_racer import bugs, secrets
-from vibe_racer.errors import Halt, Problem, Stopped
-from vibe_racer.flows import controls, form, notify
-from vibe_racer.flows.client import client
+from vibe_racer.errors import Halt, Stopped
+from vibe_racer.flows import controls, mirror, notify, replies, runs
 from vibe_racer.flows.page import Page
 from vibe_racer.flows.server.local import ServerGone
 from vibe_racer.flows.slots import Slots
@@ -23,29 +20,20 @@ from vibe_racer.flows.task_run import TaskRun
 from vibe_racer.operations import triage
 from vibe_racer.operations.holding import Seams
 from vibe_racer.sessions.budget import RunLimits
-from vibe_racer.tasks import discovery, lock, status
-from vibe_racer.tasks import project as projects
-from vibe_racer.tasks.records import Halted, StopRequest
+from vibe_racer.tasks import status
+from vibe_racer.tasks.records import Halted
 from vibe_racer.tasks.reporting import TaskLog
 from vibe_racer.tasks.stopping import StopSignal
-from vibe_racer.tasks.task import Task
-from vibe_racer.workspace import lifecycle
 
 CLAIMED: ContextVar[TaskRun | None] = ContextVar("claimed", default=None)
-"""Set where a terminal or a sweep runs the flow, holding the task already. A worker's run has none."""
+"""Set by the terminal, sweep or worker that runs the flow, and holds the task already."""
 _NEWS = {"over": "has finished", "error": "has failed"}
 
 
-def _note_cancel(task: Task) -> State[Any]:
-    """So that no sweep starts it again unasked."""
-    task.records.save(Halted("Cancelled. The work is kept", cancelled=True))
-    return Cancelled(message="Cancelled. The work is kept: Retry goes on with it.")
-
-
 def _drive(
-    run: TaskRun, flow_run: UUID, log: TaskLog, max_sessions: int | None, max_usd: float | None
-) -> State[Any] | None:
-    """Build the engine and let it run. Returns the run's final state if something cut it short."""
+    run: TaskRun, flow_run: FlowRun, log: TaskLog, max_sessions: int | None, max_usd: float | None
+) -> bool:
+    """Build the engine and let it run. Returns whether the task came to rest, and was not cut short."""
     task = run.task
     stop = StopSignal(task, run.stop)
     try:
@@ -53,15 +41,13 @@ def _drive(
         limits = RunLimits(run.drive_pool, max_usd, max_sessions, slots.slot)
         engine = Seams(log.reporter).engine(task, run.hold, stop, limits)
         with controls.watching(task, flow_run, slots):
-            engine.drive(after_crash=run.hold.after_crash, retry=run.retry)
-    except TerminationSignal:  # how a worker passes on a Cancel
-        if controls.is_cancelled(flow_run):
-            _note_cancel(task)
-        raise
-    except Stopped:
-        if task.records.has(StopRequest):
-            return _note_cancel(task)
-        return Crashed(message="Interrupted. The work is kept, and the next drive goes on with it.")
+            reply = replies.collect(task, flow_run.id) if run.was_resumed else {}
+            if reply:
+                engine.recover(after_crash=run.hold.after_crash)
+            if not reply or replies.act_on(reply, engine):
+                engine.drive(after_crash=run.hold.after_crash, retry=run.retry)
+    except (Stopped, Pause):  # Prefect raises a Pause from the UI itself, at the edge of a lap
+        return False
     except ServerGone:
         raise
     except Exception as error:
@@ -70,52 +56,33 @@ def _drive(
         with suppress(Halt):
             task.records.save(Halted(message))
             notify.send(task, log, "is stuck", message)
-        return Failed(message=message)
-    return None
+        return False
+    return True
 
 
-def _race(run: TaskRun, flow_run: UUID, max_sessions: int | None, max_usd: float | None) -> State[Any]:
+def _race(run: TaskRun, flow_run: FlowRun, max_sessions: int | None, max_usd: float | None) -> State[Any]:
     task = run.task
-    page = Page(task, flow_run, run.listener)
+    page = Page(task, flow_run.id, run.listener)
     log = TaskLog(task, page)
-    in_a_hurry = True
     try:
-        refusal = form.apply_answer(task, log, flow_run) if run.was_resumed else ""
-        cut_short = _drive(run, flow_run, log, max_sessions, max_usd)
-        in_a_hurry = run.stop.is_set()
-        if cut_short:
-            return cut_short
-        rest = status.at_rest(task)
-        log.say("rest", rest.headline)
-        log.show("next step", "\n\n".join([rest.headline, *rest.notes]))
-        triage.take_back(rest)
+        has_come_to_rest = _drive(run, flow_run, log, max_sessions, max_usd)
     finally:
-        page.close(in_a_hurry=in_a_hurry)
-    notify.send(task, log, _NEWS.get(rest.kind, "needs you"), rest.headline)
-    if task.state.stage == "done":
-        return Completed(message=rest.reason)
-    if task.state.stage == "dropped":
-        return Cancelled(message="Dropped.")
-    if rest.kind == "error":
-        return Failed(message=rest.reason)
-    form.suspend(task, flow_run, rest, refusal)
+        page.close(in_a_hurry=run.stop.is_set())
+    rest = status.at_rest(task)
+    if has_come_to_rest:
+        log.say("rest", rest.headline)
+        if rest.refused:
+            replies.give_notice(task, " ".join(["The tick was refused.", *rest.notes]))
+        triage.take_back(rest)
+    state = mirror.at_the_end_of_a_drive(task, in_a_hurry=run.stop.is_set())
+    if has_come_to_rest:
+        notify.send(task, log, _NEWS.get(rest.kind, "needs you"), rest.headline)
+    elif not state.is_failed():
+        prefect.get_run_logger().info("%s", state.message)
+    return state
 
 
-def _take(project: str, name: str, flow_run: UUID, stack: ExitStack) -> TaskRun:
-    """In a worker. Only Resume and Retry bring a run here, so a task in error is to be retried."""
-    if not Path(project).is_absolute():
-        raise Problem(f"`project` must be an absolute path, not '{project}'.")
-    found = discovery.by_name(projects.find(Path(project)), name)
-    was_busy = lock.is_live(found)
-    hold = stack.enter_context(lock.hold(found, seconds=-1))
-    if was_busy:  # a Retry from a stale tab: whoever had the task has moved it, and this run too
-        with client() as api:
-            api.set_flow_run_state(flow_run, Running(), force=True)
-    task = lifecycle.ensure(discovery.by_name(found.project, name))
-    return TaskRun(task, hold, retry=not was_busy)
-
-
-@prefect.flow(name="race", flow_run_name="{task}", persist_result=False)
+@prefect.flow(name="race", persist_result=False)
 def race(
     project: str, task: str, max_sessions: int | None = None, max_usd: float | None = None
 ) -> State[Any]:
@@ -129,12 +96,6 @@ def race(
     """
     context = FlowRunContext.get()
     assert context and context.flow_run
-    flow_run = context.flow_run.id
-    with ExitStack() as stack:
-        try:
-            if min(max_sessions or 0, max_usd or 0) < 0:
-                raise Problem("`max_sessions` and `max_usd` cannot be negative.")
-            run = CLAIMED.get() or _take(project, task, flow_run, stack)
-        except Problem as problem:
-            return Failed(message=str(problem))
-        return _race(run, flow_run, max_sessions, max_usd)
+    if not (run := CLAIMED.get()):
+        return Failed(message="Only vibe-racer's own worker can run this: vibe-racer server start")
+    runs.leave_flow(_race(run, context.flow_run, max_sessions, max_usd))

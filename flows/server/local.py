@@ -12,11 +12,12 @@ from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
+import psutil
 from filelock import FileLock
 
 from vibe_racer import __version__
 from vibe_racer.errors import Halt
-from vibe_racer.flows.server import login, proxies
+from vibe_racer.flows.server import login, proxies, web_daemon
 from vibe_racer.flows.server.address import Address, known, team
 from vibe_racer.flows.server.daemons import Daemon
 from vibe_racer.home import home, private_folder
@@ -79,8 +80,6 @@ def environment(at: Address) -> dict[str, str]:
         "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "CRITICAL",  # we print for ourselves
         "PREFECT_LOGGING_INTERNAL_LEVEL": "CRITICAL",
         "PREFECT_LOGGING_TO_API_BATCH_INTERVAL": "0.5",
-        "PREFECT_WORKER_QUERY_SECONDS": "1",
-        "PREFECT_WORKER_PREFETCH_SECONDS": "0",
     }
 
 
@@ -98,6 +97,9 @@ def _server_environment(at: Address) -> dict[str, str]:
         "PREFECT_SERVER_UI_API_URL": "/api",
         "PREFECT_SERVER_CONCURRENCY_LEASE_STORAGE": "prefect.server.concurrency.lease_storage.filesystem",
         "PREFECT_SERVER_SERVICES_TASK_RUN_RECORDER_FLUSH_INTERVAL": "1",
+        # Events outweigh all else that a sweep leaves, and only the UI's event feed reads them.
+        "PREFECT_SERVER_EVENTS_RETENTION_PERIOD": "P1D",
+        "PREFECT_SERVER_SERVICES_DB_VACUUM_ENABLED": "events,orphans",
     }
 
 
@@ -189,6 +191,14 @@ def wait(at: Address, *, refresh_login: bool = True) -> None:
         if not team() and "database" not in daemon.record:
             daemon.note(database=(folder() / "prefect.db").stat().st_ino)
         _ensure_worker(at, refresh_login)
+        web_daemon.ensure(environment(at), [edition(), at.api])
+
+
+def _is_busy(worker: psutil.Process) -> bool:
+    """Its runs are the children of its launcher."""
+    with suppress(psutil.Error):
+        return any(child.children() for child in worker.children())
+    return False
 
 
 def _ensure_worker(at: Address, refresh_login: bool) -> None:
@@ -199,14 +209,10 @@ def _ensure_worker(at: Address, refresh_login: bool) -> None:
         is_stale = daemon.record["serves"] != serves or (
             refresh_login and login.is_newer(env, process.environ())
         )
-        if not is_stale or process.children():
+        if not is_stale or _is_busy(process):
             return
         daemon.stop()
-    daemon.start(
-        ["-P", "-m", "vibe_racer.flows.server.worker"],
-        env | {"PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL": "WARNING"},
-        serves=serves,
-    )
+    daemon.start(["-P", "-m", "vibe_racer.flows.server.worker"], env, serves=serves)
 
 
 def ensure(*, refresh_login: bool = True) -> Address:
@@ -222,4 +228,4 @@ def ensure(*, refresh_login: bool = True) -> Address:
 
 def stop() -> bool:
     with exclusively():
-        return any([worker_daemon().stop(), api_daemon().stop()])
+        return any([web_daemon.daemon().stop(), worker_daemon().stop(), api_daemon().stop()])

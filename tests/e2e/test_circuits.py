@@ -2,7 +2,7 @@ import re
 import threading
 from pathlib import Path
 
-from tests.rig import APPROVES, OBJECTS, answers, does, in_turn, says
+from tests.rig import APPROVES, OBJECTS, answers, does, in_turn, says, until
 from vibe_racer.rehearsal.api import Failure, text, tool_use
 from vibe_racer.rehearsal.model import bash
 
@@ -72,7 +72,7 @@ def test_three_passes_then_a_pause_one_more_and_accept(racer):
     assert racer.stage() == "done" and "accepted by the operator as it is, with 1 open finding" in racer.read(
         "run-brief.md"
     )
-    assert racer.runs()[0]["state"]["type"] == "COMPLETED"
+    until(lambda: racer.runs()[0]["state"]["name"] == "Ready to land")
 
 
 def test_a_failing_check_goes_back_without_a_review_up_to_the_ceiling(racer):
@@ -87,7 +87,8 @@ def test_a_failing_check_goes_back_without_a_review_up_to_the_ceiling(racer):
         and not list((racer.root / "plans").iterdir())
         and "hello" in racer.on_branch("app.txt")
     )
-    assert racer.wall()[0]["stage"] == "dropped" and racer.runs()[0]["state"]["type"] == "CANCELLED"
+    assert racer.wall()[0]["stage"] == "dropped"
+    until(lambda: racer.runs()[0]["state"]["name"] == "Dropped")
 
 
 def test_deep_waits_for_approval_and_a_sequel_leaves_it_alone(racer):

@@ -11,133 +11,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
-from playwright.sync_api import sync_playwright
 
+from tests.console import Console
 from tests.rig import (
     SCRIPTS,
     Racer,
-    does,
     garage_in,
-    in_turn,
-    milestone,
-    playbook,
     prefect_client,
-    says,
     until,
 )
 
 REPOSITORY = Path(__file__).parents[2]
-ONLY_LOOPBACK = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-
-
-def state_of(racer):
-    return racer.runs()[0]["state"]
-
-
-def resume(racer, **answer):
-    (run,) = racer.runs()
-    reply = racer.garage.client().post(f"/flow_runs/{run['id']}/resume", json={"run_input": answer or None})
-    assert reply.json()["status"] == "ACCEPT", reply.text
-    until(
-        lambda: state_of(racer)["type"] in ("PAUSED", "COMPLETED", "FAILED") and state_of(racer)["message"],
-        90,
-    )
-
-
-def set_state(racer, kind, name):
-    body = {"state": {"type": kind, "name": name}, "force": True}
-    racer.garage.client().post(f"/flow_runs/{racer.runs()[0]['id']}/set_state", json=body).raise_for_status()
-
-
-def test_resume_needs_an_explicit_approval_and_mixes_with_the_terminal(racer):
-    racer.plant("ai_qa", {"04_execute.md": playbook("M1:done")})
-    assert "/runs/flow-run/" in racer("drive") and racer.runs()[0]["id"] in racer("pitwall")
-    resume(racer)
-    assert racer.stage() == "fine_tuning" and "without approval" in state_of(racer)["message"]
-    resume(racer, approve=True, note="Mind the changelog")
-    assert racer.stage() == "need_decision" and "Mind the changelog" in racer.sessions("cleanup")[0].prompt
-    resume(racer, approve=True, item_1=True)
-    assert "still open: And look" in state_of(racer)["message"] and "- [x] Merge it" in racer.read(
-        "06_decision.md"
-    )
-    racer.tick("06_decision.md")
-    racer("drive")
-    assert state_of(racer)["type"] == "COMPLETED" and len(racer.runs()) == 1
-
-
-def test_the_ui_logs_in_resumes_and_retries(racer, need):
-    need(chromium := shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium")
-    racer.script({"product review": in_turn(says("No."), SCRIPTS["product review"])})
-    racer("new", "Click me", "-d", "Go.")
-    link = racer("drive").rpartition("Run:")[2].strip()
-    password = racer("ui", "--no-browser").rpartition(": ")[2].strip()
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium, args=[ONLY_LOOPBACK]).new_page(
-            viewport={"width": 1280, "height": 900}
-        )
-        page.goto(link)
-        page.locator("input[type=password]").fill(password)
-        page.keyboard.press("Enter")
-        page.wait_for_url(lambda url: "login" not in url)
-
-        def choose(action):
-            page.goto(link)
-            page.get_by_role("button", name="Open menu").first.click()
-            page.get_by_role("menuitem", name=action).click()
-            return page.get_by_role("dialog").or_(page.get_by_role("alertdialog"))
-
-        try:
-            dialog = choose("Resume")
-            dialog.get_by_text("Check the answers").wait_for()
-            dialog.get_by_role("switch").or_(dialog.get_by_role("checkbox")).first.click()
-            page.screenshot(path=racer.root.parent / "resume.png")
-            dialog.get_by_role("button", name="Resume").or_(
-                dialog.get_by_role("button", name="Submit")
-            ).click()
-            until(lambda: state_of(racer)["type"] == "FAILED", 90)
-            choose("Retry").get_by_role("button", name="Retry").click()
-            until(lambda: racer.stage() == "need_design" and state_of(racer)["type"] == "PAUSED", 90)
-        finally:
-            page.screenshot(path=racer.root.parent / "last.png")
-    assert racer.laps == ["objective review", "product review", "product review"]
-
-
-def test_cancel_stops_a_terminals_or_a_workers_session_and_a_sweep_leaves_it_alone(racer):
-    racer.script({"milestone": in_turn(*[does("echo kept > partial.txt; sleep 300")] * 2, milestone)})
-    racer.plant_execution("M1")
-    drive = racer.start("drive")
-    racer.wait_for_sleep()
-    set_state(racer, "CANCELLING", "Cancelling")
-    drive.communicate(timeout=20)
-    assert state_of(racer)["type"] == "CANCELLED" and not racer.agents()
-    racer(
-        "prefect",
-        "deployment",
-        "run",
-        "drive/drive",
-        "-p",
-        f"project={racer.root}",
-        "--watch",
-        "--watch-interval",
-        1,
-    )
-    assert len(racer.sessions()) == 1
-    set_state(racer, "SCHEDULED", "AwaitingRetry")
-    racer.wait_for_sleep()  # now in the worker, which a terminal must leave alone
-    assert "--follow" in racer("drive") and len(racer.sessions()) == 2
-    set_state(racer, "CANCELLING", "Cancelling")
-    until(
-        lambda: (
-            state_of(racer)["type"] == "CANCELLED"
-            and not racer.agents()
-            and racer.wall()[0]["status"] == "ready"
-        ),
-        20,
-    )
-    assert "Cancelled" in racer.wall()[0]["reason"]
-    set_state(racer, "SCHEDULED", "AwaitingRetry")
-    until(lambda: state_of(racer)["type"] == "PAUSED", 90)
-    assert racer.stage() == "fine_tuning" and racer.on_branch("partial.txt") == "kept"
 
 
 def test_a_sweep_moves_what_can_move_and_never_retries_an_error(racer):
@@ -340,7 +224,9 @@ def test_two_machines_share_a_server_on_postgresql(tmp_path, need):
                 racer("drive")
                 racer.tick("01_product_questions.md")
             client = prefect_client(url, auth)
-            client.post(f"/flow_runs/{racers[0].runs(client)[0]['id']}/resume", json={}).raise_for_status()
+            console = Console(racers[0], client)
+            console.wait_for("Ready")
+            console.press("Resume")
             racers[0](
                 "prefect",
                 "deployment",

@@ -33,7 +33,7 @@ def test_a_whole_race_on_a_dirty_checkout_whose_trunk_is_master(garage, tmp_path
         racer.tick(file)
     racer("drive")
     (run,) = racer.runs()
-    assert (run["name"], run["state"]["name"]) == ("0001_say-hello", "Suspended")
+    assert (run["name"], run["state"]["name"]) == ("0001_say-hello", "Needs checklist")
     assert "06_decision.md" in run["state"]["message"]
 
     racer.edit("06_decision.md", "- [ ] Merge", "- [x] Merge")
@@ -68,7 +68,10 @@ def test_a_whole_race_on_a_dirty_checkout_whose_trunk_is_master(garage, tmp_path
     assert "test -f README.md: passed" in racer.read("05_qa.md")
 
     (run,) = racer.runs()
-    assert run["state"]["type"] == "COMPLETED" and set(run["tags"]) == {"project:a project", "circuit:race"}
+    assert run["state"]["name"] == "Ready to land" and set(run["tags"]) == {
+        "project:a project",
+        "circuit:race",
+    }
     wanted = {*reviews, "M1 (Part M1)", "M2 (Part M2)", "QA review", "cleanup", "decision checklist"}
     until(
         lambda: (
@@ -82,10 +85,8 @@ def test_a_whole_race_on_a_dirty_checkout_whose_trunk_is_master(garage, tmp_path
         "milestones",
         "progress",
         "validation",
-        "changed files",
-        "cost",
-        "M1: prompt",
-        "M1: final message",
+        "diff",
+        "run-brief.md",
     } <= shown
     assert any("echo M1" in log["message"] for log in racer.of_run("logs", run))
 

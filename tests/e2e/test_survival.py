@@ -174,7 +174,7 @@ def test_a_drive_outlives_its_binary_its_server_and_its_database(tmp_path):
         racer("server", "stop")
         with socket.create_server(("127.0.0.1", garage.daemon("server")["port"])):  # its port is now in use
             racer("server", "start")
-        assert racer.stage() == "need_decision" and racer.runs()[0]["state"]["name"] == "Suspended"
+        assert racer.stage() == "need_decision" and racer.runs()[0]["state"]["name"] == "Needs checklist"
         pids = [garage.daemon(name)["pid"] for name in ("server", "worker")]
         racer("server", "stop")
         assert not [

@@ -2,17 +2,15 @@
 
 import psutil
 
-# Loaded by every Python that the command starts. It ends the worker at the moment that it would connect.
+# Loaded by every Python that the command starts. It ends the worker at the last step before it is ready.
 DIES_WHILE_CONNECTING = """
-import asyncio, sys, time
+import os, sys, time
 
-def run(main, run=asyncio.run, **options):
-    if main.__qualname__.endswith("Worker.start"):
-        time.sleep(1)
-        sys.exit("cannot connect")
-    return run(main, **options)
+def fork():
+    time.sleep(1)
+    sys.exit("cannot start")
 
-asyncio.run = run
+os.fork = fork
 """
 
 

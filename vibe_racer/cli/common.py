@@ -9,7 +9,6 @@ import click
 
 from vibe_racer import files
 from vibe_racer.cli import output
-from vibe_racer.errors import Problem
 from vibe_racer.flows.server import address
 from vibe_racer.tasks import discovery, link
 from vibe_racer.tasks import project as projects
@@ -109,16 +108,10 @@ def connect(*modules: str) -> None:
 
 
 def close_run(ended: Task) -> None:
-    """The task's own files are the record, so a server that cannot be reached is no failure."""
-    if not ended.records.has(FlowRunId):
-        return
-    try:
-        connect("vibe_racer.flows.claim")
-        from vibe_racer.flows import claim
+    from vibe_racer.flows import handover
 
-        claim.close(ended)
-    except Problem as problem:
-        output.say(f"Its Prefect run could not be closed. {problem}", "yellow")
+    if ended.records.has(FlowRunId):
+        handover.align()
 
 
 def choose(tasks: list[Task], question: str, *, or_all: bool) -> list[Task]:

@@ -40,6 +40,10 @@ def drive(
                 if problem or rest.is_fault or rest.kind == "error":
                     failed.append(name)
 
+    def on_news(task: Task, text: str) -> None:
+        with printing, display.aside(task.number):
+            output.say(f"Task {task.number}: {text}")
+
     driver = flows.Driver(project.root, display.hear, on_rest)
 
     def interrupt(code: int, _: object) -> None:
@@ -53,8 +57,8 @@ def drive(
         output.say("Watching. A task starts as soon as its ticked file is saved. Ctrl-C stops.")
     with display.shown():
         for task in tasks:
-            driver.start(task, retry=retry)
-        driver.wait(Watcher(project, show, number) if watch else None, forever=watch)
+            driver.start(task, retry=retry, is_asked_for=number is not None or not watch)
+        driver.wait(Watcher(project, show, number, on_news) if watch else None, forever=watch)
     flows.flush(0.3 if signals else 5)
     if signals:
         output.say("\nStopped. The work is kept, and `vibe-racer drive` goes on with it.", err=True)

@@ -4,19 +4,23 @@ import click
 
 from vibe_racer.cli import output
 from vibe_racer.cli.server import started
+from vibe_racer.flows.server import local
+
+_HOWEVER_OLD = "start=2025-01-01&end=2100-01-01"
 
 
 @click.command()
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
 def command(no_browser: bool) -> None:
-    """Open the Prefect UI, starting the server and the worker if need be.
+    """Open the Prefect UI on the tasks, starting the server and the worker if need be.
 
     \b
     Example:
       vibe-racer ui --no-browser
     """
     at = started()
-    output.say(f"The Prefect UI is at {at.ui}/runs")
+    tasks = f"{at.ui}/runs?flows={local.worker_daemon().record['tasks_flow']}&{_HOWEVER_OLD}"
+    output.say(f"Your tasks are at {tasks}")
     output.say(f"When it asks for a password, give all of this: {at.auth}")
     if not no_browser:
-        webbrowser.open(f"{at.ui}/runs")
+        webbrowser.open(tasks)

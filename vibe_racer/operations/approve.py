@@ -1,10 +1,8 @@
 """Approving a pit stop or a pause, with the checks that a tick in its file gets."""
 
-from collections.abc import Collection
-
 from vibe_racer.errors import Problem
 from vibe_racer.operations import triage
-from vibe_racer.tasks import stops, transitions
+from vibe_racer.tasks import stops
 from vibe_racer.tasks.stops import Stop
 from vibe_racer.tasks.task import Task
 
@@ -35,12 +33,3 @@ def approve(found: Task) -> Stop:
             "\n  ".join([f"Task {found.number} cannot be ticked now: {status.reason}", *status.notes])
         )
     return tick_marker(task)
-
-
-def approve_with_answers(task: Task, done: Collection[str], note: str) -> None:
-    """For a form, whose flow holds the task. `done` has the texts of the items that were ticked in it."""
-    stop = _current_stop(task)
-    stop.set_ticks([box for box in stop.open_items if box.text in done], True)
-    tick_marker(task)
-    if note:
-        task.apply(transitions.with_note, note)

@@ -6,22 +6,30 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from vibe_racer import files
-from vibe_racer.circuits.steps import BRIEF, ApprovalStep
+from vibe_racer.circuits.steps import BRIEF
 from vibe_racer.documents import answering, questions
 from vibe_racer.documents.scan import Document, scan
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
 from vibe_racer.operations import approve
-from vibe_racer.tasks import discovery, lock, status, stops, transitions
+from vibe_racer.tasks import discovery, lock, status, stop_summary, stops, transitions
 from vibe_racer.tasks.records import Holder
 from vibe_racer.tasks.stops import Stop
 from vibe_racer.tasks.task import Task
 
 Choice = Literal["approve", "revise", "accept", "land"]
+_WHEN_FINISHED: dict[Choice, str] = {
+    "land": "adds the work to the base, as one commit",
+    "revise": "reopens the task with your note",
+}
 
 
 class Stale(Problem):
     """The task is no longer as the form showed it. Nothing was written."""
+
+
+class Refused(Problem):
+    """The answers and ticks were written, but the approval does not count."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,8 @@ class Desk:
     """The texts to read, by name, in the order to read them."""
     questions: list[Question]
     items: list[Item]
-    choices: list[Choice]
+    choices: dict[Choice, str]
+    """The best first, each with what it does."""
     fingerprint: str
     """Changes with the documents, the task's place on its track, and its branch."""
 
@@ -72,15 +81,6 @@ def document(task: Task, name: str) -> str | None:
     return files.read_text(path) if path.is_file() and not path.is_symlink() else None
 
 
-def _names_to_read(task: Task, stop: Stop) -> list[str]:
-    circuit = task.circuit
-    step = stop.step or circuit.step(task.state.stage_on_track)
-    if isinstance(step, ApprovalStep):
-        return [*circuit.inputs_of(step), stop.file]
-    authors = [other for other in circuit.earlier(step.name) if stop.file in other.files]
-    return [*(authors[-1].files if authors else []), stop.file]
-
-
 def _questions(text: Document) -> list[Question]:
     return [
         Question(
@@ -93,16 +93,13 @@ def _questions(text: Document) -> list[Question]:
     ]
 
 
-def _choices(task: Task, stop: Stop) -> list[Choice]:
-    if task.state.position.pause_kind in ("verdict", "expectations"):
-        return ["approve", "revise", "accept"]
-    if task.state.position.pause_kind == "approval":
-        return ["approve", "revise"]
-    if stop.step is None or stop.step.expects == "objective":
-        return ["approve"]
-    if stop.step.expects == "checklist":
-        return ["approve", "revise", "land"]
-    return ["approve", "revise"]
+def _choices(stop: Stop) -> dict[Choice, str]:
+    found: dict[Choice, str] = {
+        choice.action: choice.effect for choice in stop_summary.choices(stop) if choice.action != "drop"
+    }
+    if stop.step and stop.step.expects == "checklist":
+        found["land"] = _WHEN_FINISHED["land"]
+    return found
 
 
 def _fingerprint(task: Task, documents: Mapping[str, str]) -> str:
@@ -114,7 +111,7 @@ def _fingerprint(task: Task, documents: Mapping[str, str]) -> str:
 def _at(task: Task, stop: Stop) -> Desk:
     if (task.folder / stop.file).is_symlink():
         raise Problem(f"{task.shown(stop.file)} is a link. Put the document itself in its place.")
-    texts = {name: document(task, name) for name in _names_to_read(task, stop)}
+    texts = {name: document(task, name) for name in stop_summary.to_read(stop)}
     documents = {name: text for name, text in texts.items() if text is not None}
     documents[stop.file] = stop.document.text
     # A tick of the marker changes nothing that there is to read.
@@ -125,19 +122,19 @@ def _at(task: Task, stop: Stop) -> Desk:
         documents=documents,
         questions=_questions(stop.document) if asks else [],
         items=[Item(box.text, box.ticked, box.line) for box in stop.items],
-        choices=_choices(task, stop),
+        choices=_choices(stop),
         fingerprint=_fingerprint(task, documents | {stop.file: unticked}),
     )
 
 
 def of(task: Task) -> Desk | None:
     """None unless the task is at a pit stop, paused or finished. It only reads, and takes no lock."""
-    if task.place == "branch":
+    if task.place not in ("worktree", "checkout"):
         return None
     if task.state.stage == "done":
         brief = document(task, BRIEF)
         documents = {BRIEF: brief} if brief else {}
-        return Desk(None, documents, [], [], ["land", "revise"], _fingerprint(task, documents))
+        return Desk(None, documents, [], [], dict(_WHEN_FINISHED), _fingerprint(task, documents))
     stop = stops.current(task)
     return _at(task, stop) if stop else None
 
@@ -157,10 +154,7 @@ def _filled_in(stop: Stop, desk: Desk, reply: Reply) -> str:
 
 
 def settle_held(task: Task, reply: Reply) -> None:
-    """Write a reply's answers and ticks, and approve if it says so. The caller holds the task.
-
-    A refused approval raises `Problem`, and the answers and ticks stay written.
-    """
+    """Write a reply's answers and ticks, and approve if it says so. The caller holds the task."""
     stop = stops.current(task)
     desk = _at(task, stop) if stop else of(task)
     if desk is None or desk.fingerprint != reply.fingerprint:
@@ -172,7 +166,10 @@ def settle_held(task: Task, reply: Reply) -> None:
             raise Problem(f"{stop.file} was edited at that moment. Both edits are in it. Read it again.")
     if not reply.approves:
         return
-    approve.tick_marker(task)
+    try:
+        approve.tick_marker(task)
+    except Problem as problem:
+        raise Refused(str(problem)) from None
     if note := reply.note.strip():
         task.apply(transitions.with_note, note)
         task.save()

@@ -20,7 +20,7 @@ class Reporter(Protocol):
     def hear(self, event: Event) -> None:
         """One line of activity."""
 
-    def show(self, title: str, markdown: str) -> None:
+    def show(self, title: str, text: str) -> None:
         """A document, which replaces an earlier one with that title."""
 
     def show_progress(self, fraction: float) -> None: ...
@@ -38,7 +38,7 @@ class LineReporter:
     def hear(self, event: Event) -> None:
         self.listener(event)
 
-    def show(self, title: str, markdown: str) -> None:
+    def show(self, title: str, text: str) -> None:
         pass
 
     def show_progress(self, fraction: float) -> None:
@@ -65,8 +65,8 @@ class TaskLog:
         self.task.records.save(Activity(text))
         self.say(kind, text)
 
-    def show(self, title: str, markdown: str) -> None:
-        self.reporter.show(title, markdown)
+    def show(self, title: str, text: str) -> None:
+        self.reporter.show(title, text)
 
     def lap(self, name: str, work: Callable[[], Result]) -> Result:
         """Do `work` as one named unit of the flow. Needing the operator is no failure of that unit."""

@@ -229,23 +229,6 @@ class HookPassed(Record):
 
 
 @dataclass(frozen=True)
-class OpenForm(Record):
-    """The Resume form with which the run is suspended."""
-
-    FILE = "form"
-    key: str
-    items: list[str]
-    steps: int
-
-
-@dataclass(frozen=True)
-class Artifacts(Record):
-    FILE = "artifacts"
-    run: str
-    ids: dict[str, str]
-
-
-@dataclass(frozen=True)
 class Leases(Record):
     """The session slots that a run holds, for the next run to give back if it is killed."""
 

@@ -64,10 +64,12 @@ def stashes(repo: Repo, branch: str) -> set[str]:
     return {entry.split()[0] for entry in entries if f"n {branch}: " in entry}  # "On b: " or "WIP on b: "
 
 
-def is_merged(checkout: Repo, branch: str, base: str) -> bool:
+def is_merged(checkout: Repo, branch: str, base: str, folder: str) -> bool:
     """Whether `base` holds all of the branch's work, through a merge, a squash or a rebase."""
     if peek.is_ancestor(checkout.top, branch, base):
         return True
+    if not checkout.run("rev-list", "--max-count=1", f"{branch}..{base}", "--", literal(folder)):
+        return False  # any of those would have brought the task's folder
     if not (fork := peek.merge_base(checkout.top, branch, base)):
         return False
     paths = set(checkout.names("diff", "--name-only", "--no-renames", "-z", fork, branch))

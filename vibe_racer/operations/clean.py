@@ -24,7 +24,7 @@ def _is_merged(task: Task) -> bool:
     project = task.project
     base = task.state.base.branch or project.base_branch
     bases = peek.with_upstream(project.top, base)
-    if any(history.is_merged(Repo(project.top), task.branch, commit) for commit in bases):
+    if any(history.is_merged(Repo(project.top), task.branch, commit, task.plan_dir) for commit in bases):
         return True
     states = peek.read_blobs(project.top, [f"{commit}:{task.plan_dir}/{state_file.FILE}" for commit in bases])
     if any(states) and not landings.last(task) and status.is_built(task.state):

@@ -26,7 +26,6 @@ _OUTDATED = (
     work_records.EarlierReport,
     work_records.LastChecks,
     work_records.LastGoodChecks,
-    work_records.SeatConversation,
 )
 
 

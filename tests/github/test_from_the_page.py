@@ -20,4 +20,5 @@ def test_the_button_opens_a_pull_request_and_the_page_then_links_to_it(pit, gith
     assert pull_request.of(pit.task()).follow
     page = wall.page()
     assert f'href="{WEB}/pull/1"' in page
+    assert "Its pull request is open" in page
     assert "Update the pull request" in page

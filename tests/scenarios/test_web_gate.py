@@ -2,11 +2,12 @@
 
 import os
 
+import httpx
 import pytest
 
 from tests.rig import does
 from tests.web_rig import Wall, words
-from vibe_racer.flows.server import web_address
+from vibe_racer.flows.server import local, web_address, web_daemon
 
 TOKEN = "ghp_" + "a1B2" * 9
 
@@ -158,3 +159,22 @@ def test_secrets_are_masked_and_markup_stays_text_everywhere(wall):
         assert "<b>" not in page
         assert "plain body" not in page
         assert "<b>[masked]" in words(page)
+
+
+def test_the_process_keeps_its_address_when_it_is_replaced_and_stops_with_the_others(pit):
+    page = web_daemon.daemon()
+    try:
+        web_daemon.ensure(os.environ, ["one edition"])
+        first = page.process()
+        access = web_address.known()
+        web_daemon.ensure(os.environ, ["one edition"])
+        assert page.process() == first
+        web_daemon.ensure(os.environ, ["the next"])
+        assert page.process() != first
+        assert web_address.known() == access
+        with httpx.Client(trust_env=False, follow_redirects=True, timeout=60) as client:
+            assert "No tasks yet" in client.get(f"{access.local}/login?key={access.secret}").text
+        local.stop()
+        assert page.process() is None
+    finally:
+        page.stop()

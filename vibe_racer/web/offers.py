@@ -4,9 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from vibe_racer.circuits.steps import PitStop
 from vibe_racer.operations import land, pr, revise, rewind, sync
-from vibe_racer.tasks import landings, pull_request
-from vibe_racer.tasks.pull_request import PullRequest
-from vibe_racer.tasks.task import Task
+from vibe_racer.tasks import landings
 from vibe_racer.web import track
 from vibe_racer.web.situation import Situation, is_starting
 
@@ -53,11 +51,6 @@ _LABELS = {
 }
 
 
-def _open_pull_request(task: Task) -> PullRequest | None:
-    known = pull_request.of(task)
-    return known if known and known.state == "open" else None
-
-
 def _deliveries(view: Situation) -> list[Offer]:
     task = view.task
     if land.obstacle(task) or pr.obstacle(task) or view.row.has_landed:
@@ -65,7 +58,7 @@ def _deliveries(view: Situation) -> list[Offer]:
     doubt = "" if view.row.verdict in ("merge-ready", None) else f" It is {view.row.verdict}."
     question = f"Put this on your local {landings.base_of(task)}, as one commit?{doubt} Nothing is pushed."
     to_land = Offer("land", "Land", question, True)
-    if _open_pull_request(task):
+    if view.row.pull and view.row.pull.state == "open":
         return [Offer("pr", "Update the pull request", f"Push what is new to it?{doubt}", True), to_land]
     return [to_land, Offer("pr", "Open a pull request", f"Push this to GitHub, as one commit?{doubt}", True)]
 
@@ -119,10 +112,8 @@ def of(view: Situation, *, shows_decision: bool) -> Offers:
     task = view.task
     stops = {name: track.label(task.circuit.step(name)) for name in rewind.earlier_stops(task)}
     is_checklist = isinstance(task.step, PitStop) and task.step.expects == "checklist"
-    known = pull_request.of(task)
-    offers = Offers(
-        _main(view), _more(view, bool(stops)), "", stops, is_checklist, bool(known and known.follow)
-    )
+    follows = bool(view.row.pull and view.row.pull.follow)
+    offers = Offers(_main(view), _more(view, bool(stops)), "", stops, is_checklist, follows)
     if view.desk and not shows_decision:
         offers = replace(offers, main=[offer for offer in offers.main if offer.action == "revise"], more=[])
     if not offers.has("revise"):

@@ -11,7 +11,7 @@ from vibe_racer.operations import desk as desks
 from vibe_racer.operations import overview
 from vibe_racer.operations.desk import Desk
 from vibe_racer.operations.overview import Row
-from vibe_racer.tasks import inbox, pull_request, status
+from vibe_racer.tasks import inbox, status
 from vibe_racer.tasks.records import FlowRunId
 from vibe_racer.tasks.task import Task
 from vibe_racer.text import one_line
@@ -83,6 +83,8 @@ class Situation:
             return _HEADINGS[self.row.status.kind]
         if self.row.group == "finished":
             return "Landed" if self.row.has_landed else self.task.state.stage.capitalize()
+        if self.row.group == "waiting":
+            return "Its pull request is open"
         return "Ready to land" if self.row.group == "ready to land" else "Finished, and not landed"
 
     @property
@@ -114,7 +116,7 @@ class Situation:
         at = address.known()
         if at and (run := self.task.records.load(FlowRunId)):
             found["Prefect run"] = f"{at.ui}/runs/flow-run/{run.id}"
-        known = pull_request.of(self.task)
+        known = self.row.pull
         if known and known.url.startswith(("https://", "http://")):
             found["Pull request"] = known.url
         return found

@@ -237,7 +237,7 @@ def test_from_the_page_through_the_worker_to_a_landed_task(racer, visit, tmp_pat
     press(page, "Create and start")
     expect(page.get_by_role("heading", name="Ready to land")).to_be_visible(timeout=180_000)
     expect(page.locator(".code .add")).to_contain_text("hello")
-    assert "trace.log" in racer.turns[0].prompt
+    assert "trace.log" in str(racer.turns[0].request.body)
     assert racer.runs()[0]["id"] in page.get_by_role("link", name="Prefect run").get_attribute("href")
     press(page, "Land")
     press(page, "Land")

@@ -63,7 +63,7 @@ def test_a_whole_race_on_a_dirty_checkout_whose_trunk_is_master(garage, tmp_path
     (qa,), (design,), first = racer.sessions("qa"), racer.sessions("design"), racer.sessions("milestone")[0]
     assert "+M1" in qa.prompt and "side.txt" not in qa.prompt
     assert (qa.request.body["model"], design.request.body["model"]) == ("model-b", "model-a")
-    assert sorted(design.request.tool_names) == ["Glob", "Grep", "Read", "Write"]
+    assert sorted(design.request.tool_names) == ["Edit", "Glob", "Grep", "Read", "Write"]
     assert all(words in first.given for words in ("It greets.", "One file.", "Use tabs.", "# Sample"))
     assert "test -f README.md: passed" in racer.read("05_qa.md")
 

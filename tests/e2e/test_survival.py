@@ -118,19 +118,25 @@ def test_failures_that_waiting_cannot_cure_stop_at_once(racer):
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_no_orphan_and_the_next_drive_continues(racer, sent):
-    racer.script({"milestone m2": in_turn(SLEEPS, milestone)})
+    costly = lambda turn: [Reply(SLEEPS(turn)[0], usage={"output_tokens": 120_000})]
+    racer.script({"milestone m2": in_turn(costly, milestone)})
     racer.plant_execution("M1", "M2")
     drive = racer.start("drive", start_new_session=True)
     racer.wait_for_sleep()
     assert racer.wall()[0]["status"] == "running"
-    assert "running elsewhere" in racer("revise", 1, "No.", code=1)
     racer("drive", "-t", 1, code=1)
     (os.killpg if sent == signal.SIGINT else os.kill)(drive.pid, sent)
     drive.communicate(timeout=10)
     assert drive.returncode == (-9 if sent == signal.SIGKILL else 128 + sent)
     until(lambda: not racer.agents(), 10)
     assert racer.wall()[0]["status"] == "ready"
+    racer("revise", 1, "Call it hello.")
     racer("drive")
+    again = racer.sessions("milestone m2")[1]
+    assert "sleep 300" in str(again.request.body["messages"])
+    assert "may be half done" in again.prompt
+    assert "Call it hello." in again.prompt
+    assert 2.4 <= racer.wall()[0]["cost_usd"] < 3.1  # the binary's figure or our estimate, and only once
     assert racer.laps == ["milestone m1", "milestone m2", "milestone m2", "qa review"]
     assert racer.on_branch("partial.txt") == "kept" and not {".bashrc", ".gitmodules"} & set(racer.tree())
     (run,) = racer.runs()

@@ -13,6 +13,7 @@ from tests.real_agent import with_real_agent
 from tests.rig import HAS_SANDBOX, does, in_turn, milestone, read, until
 from vibe_racer.agent import transcripts
 from vibe_racer.errors import Stopped
+from vibe_racer.operations import revise
 from vibe_racer.rehearsal.api import Failure, Reply, text, tool_use
 from vibe_racer.rehearsal.model import bash
 from vibe_racer.sessions.outages import Waits
@@ -183,3 +184,18 @@ def test_output_is_counted_when_the_binary_is_killed_after_a_reply_or_within_one
     assert real.drive() == "error"
     assert real.task().state.cost_usd == pytest.approx(2.5 + 1, abs=0.05)
     assert counted == [pytest.approx(2.5)]
+
+
+def test_a_planner_that_shares_the_builders_prompt_still_has_no_shell(real):
+    real.drive()
+    real.go_on()
+    builder = real.sessions("milestone")[0].request
+    real.script({"new milestones": does("touch planted.txt", status=None)})
+    revise.revise(real.task(), "More.", real.seams)
+    real.drive()
+    planner = real.sessions("new milestones")[0]
+    assert planner.request.body["tools"] == builder.body["tools"]
+    assert planner.request.body["system"][1:] == builder.body["system"][1:]
+    assert "You have no shell" in planner.given
+    assert "Bash denied" in real.said
+    assert not (real.worktree() / "planted.txt").exists()

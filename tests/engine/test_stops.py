@@ -47,6 +47,9 @@ def test_after_a_report_that_would_not_merge_the_screen_says_so_and_offers_revis
     assert "It crashes." in screen
     assert "Next: vibe-racer revise 1" in screen
     assert re.search(r"Or: +tick", screen)
+    pit.go_on()
+    assert pit.go_on() == "done"
+    assert pit.verdict().startswith("accepted by the operator against QA's advice")
 
 
 def test_a_pause_on_a_verdict_names_the_review_and_every_way_on(pit):

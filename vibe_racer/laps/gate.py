@@ -2,7 +2,8 @@
 
 from vibe_racer.checks.report import Report
 from vibe_racer.circuits import verdicts
-from vibe_racer.circuits.steps import GATE, Gate
+from vibe_racer.circuits.steps import GATE, Gate, QaStep
+from vibe_racer.documents import qa_verdict
 from vibe_racer.documents.pause import Notice
 from vibe_racer.errors import Halt
 from vibe_racer.evidence.results import Proof
@@ -61,7 +62,11 @@ def _verdict(context: Context, scope: Scope, report: Report, proof: Proof) -> st
     elif not proof.is_proven:
         why_unproven = "no test fails without the change"
     state = context.task.state
-    return undone.qualified(state, verdicts.wording(state.review.results, why_unproven, caveats))
+    verdict = undone.qualified(state, verdicts.wording(state.review.results, why_unproven, caveats))
+    is_overruled = state.circuit.of_kind(QaStep) and qa_verdict.objects(state.review.summary or "")
+    if is_overruled and verdict.startswith("merge-ready"):
+        return "accepted by the operator against QA's advice" + verdict.removeprefix("merge-ready")
+    return verdict
 
 
 def _finish(context: Context, scope: Scope, verdict: str) -> Outcome:

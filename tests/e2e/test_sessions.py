@@ -3,6 +3,7 @@
 import json
 import os
 import signal
+import subprocess
 import threading
 import time
 
@@ -11,9 +12,9 @@ import pytest
 
 from tests.real_agent import with_real_agent
 from tests.rig import HAS_SANDBOX, does, in_turn, milestone, read, until
-from vibe_racer.agent import transcripts
+from vibe_racer.agent import binary, transcripts
 from vibe_racer.errors import Stopped
-from vibe_racer.operations import revise
+from vibe_racer.operations import radio, revise
 from vibe_racer.rehearsal.api import Failure, Reply, text, tool_use
 from vibe_racer.rehearsal.model import bash
 from vibe_racer.sessions.outages import Waits
@@ -199,3 +200,20 @@ def test_a_planner_that_shares_the_builders_prompt_still_has_no_shell(real):
     assert "You have no shell" in planner.given
     assert "Bash denied" in real.said
     assert not (real.worktree() / "planted.txt").exists()
+
+
+def test_the_radio_is_charged_for_what_it_adds_to_the_worktrees_conversations(real, monkeypatch):
+    """The binary runs without a terminal here. tests/e2e/test_desk.py gives it one."""
+
+    def talk(site, *arguments):
+        command = [binary.path(), "-p", "Hello", "--continue", "--setting-sources="]
+        return subprocess.run(command, cwd=site.cwd, input=b"", capture_output=True).returncode
+
+    real.drive()
+    before = real.task().state.cost_usd
+    real.garage.model.respond = lambda request: Reply([text("Over.")], usage=TWO_DOLLARS)
+    monkeypatch.setattr("vibe_racer.agent.radio.talk", talk)
+    task, code = radio.talk(real.task(), real.seams)
+    assert code == 0
+    assert task.state.ledger.spend["radio"].usd == pytest.approx(2)
+    assert real.task().state.cost_usd == pytest.approx(before + 2)

@@ -5,7 +5,8 @@ from contextlib import suppress
 import pytest
 
 from tests.pit import Killed
-from tests.rig import SCRIPTS, does, in_turn, milestone, playbook, says
+from tests.rig import does, in_turn, milestone, playbook, read, says
+from vibe_racer import files
 from vibe_racer.errors import Halt
 from vibe_racer.rehearsal.api import Failure, Reply, text
 from vibe_racer.rehearsal.model import bash
@@ -187,8 +188,19 @@ def test_an_answer_that_was_paid_for_before_a_note_does_not_meet_it(pit, monkeyp
 
 
 def test_a_step_that_only_reads_leaves_a_note_for_the_builder(pit):
-    pit.script({"step: plan": posting(pit, SCRIPTS["step: plan"], 0)})
+    pit.script({"step: plan": posting(pit, lambda turn: [[read("app.txt")], [text("A plan.")]], 0)})
     pit.run("default")
-    assert not any("Call it hello." in turn.given for turn in pit.turns if turn.lap == "step: plan")
+    planner = [turn for turn in pit.turns if turn.lap == "step: plan"][-1]
+    assert "do not carry them out" in planner.request.prompts[-1]
     assert "These are for you" in pit.sessions("step: implement")[0].prompt
     assert "Call it hello." in pit.sessions()[-1].prompt
+
+
+def test_a_seat_that_an_earlier_release_left_goes_on_with_its_conversation(pit):
+    task = pit.new("express")
+    step = next(step for step in task.circuit.steps if step.changes_code)
+    pit.seams.agent.conversations["old"] = [{"role": "assistant", "content": []}]
+    stored = {"conversation": "old", "total_usd": 1, "sent": [], "turns": 1}
+    files.write_record(task.private / f"seats/{step.seat or step.name}.{step.kind}..json", **stored)
+    pit.drive()
+    assert is_continued(pit.sessions("step: implement")[0])

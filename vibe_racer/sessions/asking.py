@@ -190,9 +190,9 @@ class Sessions:
             given = Given(self.task.state.ledger.steps, assignment.given)
             self.task.records.save(given, _key(assignment.name))
         thread = ThreadKeeper(self.worktree, assignment)
-        settles_notes = _takes_notes(assignment, allowed)
-        hears_notes = assignment.takes_notes and not assignment.is_quick
-        steering = Steering(self.task, self.log, assignment.name, takes_notes=hears_notes)
+        acts = _takes_notes(assignment, allowed)
+        hears = assignment.takes_notes and not assignment.is_quick
+        steering = Steering(self.task, self.log, assignment.name, hears=hears, acts=acts)
 
         def converse(authorship: Authorship | None) -> PaidAnswer:
             parts = (self.agent, self.task, self.log, self.stop, self.budget)
@@ -201,8 +201,7 @@ class Sessions:
                 result = replace(result, structured=earlier_answer.outcome.structured)
             collected = {name: text_of(workspace.plan_folder / name) or "" for name in assignment.collect}
             steps = self.task.state.ledger.steps
-            settled = list(steering.taken) if settles_notes else []
-            paid = PaidAnswer(steps, result, assignment.given, collected, settled)
+            paid = PaidAnswer(steps, result, assignment.given, collected, steering.answered)
             self.task.records.save(paid, _key(assignment.name))
             notes.settle(self.task, paid.notes)
             thread.answered()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vibe_racer.agent.request import SessionResult
-from vibe_racer.errors import Problem, Stopped
+from vibe_racer.errors import Problem
 from vibe_racer.guard.policy import Rights
 from vibe_racer.sessions.system_prompt import System
 from vibe_racer.text import one_line
@@ -32,7 +32,7 @@ class Assignment:
     failed_attempts: int = 0
     """Each raises the effort by one level."""
     takes_notes: bool = True
-    """Whether a note from the operator is for this session, if it writes in the task's worktree."""
+    """Whether a note from the operator interrupts it."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,3 @@ class Answer:
 
 class SessionFailed(Problem):
     """A failure that another try might not meet."""
-
-
-class NoteArrived(Stopped):
-    """A review was ended, because a note from the operator is about to send the work back."""

@@ -8,17 +8,24 @@ from vibe_racer.text import one_line, quoted
 
 
 class Steering:
-    def __init__(self, task: Task, log: TaskLog, session: str, *, takes_notes: bool) -> None:
+    def __init__(self, task: Task, log: TaskLog, session: str, *, hears: bool, acts: bool) -> None:
+        """A session that `hears` notes and never `acts` on them leaves them for one that does."""
         self._task = task
         self._log = log
         self._session = session
-        self._takes_notes = takes_notes
+        self._hears = hears
+        self._acts = acts
         self.taken: dict[str, str] = {}
         """By key, the notes from the inbox that this session has been told."""
 
     def _untold(self) -> list[inbox.Note]:
-        waiting = inbox.waiting(self._task) if self._takes_notes else []
+        waiting = inbox.waiting(self._task) if self._hears else []
         return [note for note in waiting if note.key not in self.taken]
+
+    @property
+    def answered(self) -> list[str]:
+        """The keys of the notes that this session's answer meets."""
+        return list(self.taken) if self._acts else []
 
     def has_more(self) -> bool:
         return bool(self._untold())
@@ -33,4 +40,5 @@ class Steering:
         new = [quoted(text) for text in self.taken.values()]
         if not earlier and not new:
             return prompt
-        return f"{prompt}\n\n{prompts.render('laps/notes', earlier=earlier, new=new)}"
+        section = prompts.render("laps/notes", earlier=earlier, new=new, acts=self._acts)
+        return f"{prompt}\n\n{section}"

@@ -10,6 +10,7 @@ from vibe_racer.prompts import Attachment
 from vibe_racer.sessions.assignment import Assignment
 from vibe_racer.sessions.system_prompt import attach
 from vibe_racer.tasks.session_records import Thread, Unfinished
+from vibe_racer.tasks.work_records import SeatConversation
 from vibe_racer.workspace.worktree import Worktree
 
 _DOCUMENT = re.compile(r'^<document path="([^\n]*)">\n(.*?)\n</document>', re.S | re.M)
@@ -61,7 +62,12 @@ class ThreadKeeper:
         name = assignment.thread or assignment.name
         self._key = hashlib.sha256(name.encode(errors="replace")).hexdigest()[:24]
         self._this_session = Unfinished(assignment.name, self._task.state.ledger.steps)
-        self._thread = self._task.records.load(Thread, self._key) or Thread()
+        self._thread = self._task.records.load(Thread, self._key) or self._from_format_2()
+
+    def _from_format_2(self) -> Thread:
+        name = self._assignment.thread
+        seat = self._task.records.load(SeatConversation, name) if name else None
+        return Thread(seat.conversation, answers=seat.turns) if seat else Thread()
 
     def start(self) -> Start:
         """In the thread's conversation, if this is a follow-up or the same session once more."""

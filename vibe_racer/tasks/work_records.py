@@ -99,13 +99,10 @@ class PaidAnswer(Record):
 
 @dataclass(frozen=True)
 class SeatConversation(Record):
-    """By seat."""
+    """By seat: a thread as format 2 kept it. It is only read."""
 
     FILE = "seats"
     conversation: str | None
-    total_usd: float
-    sent: list[str]
-    """Digests of the documents that it has."""
     turns: int
 
 

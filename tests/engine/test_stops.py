@@ -38,7 +38,8 @@ def test_each_pit_stop_names_what_its_lap_wrote(pit):
 
 
 def test_after_a_report_that_would_not_merge_the_screen_says_so_and_offers_revise_first(pit, capsys):
-    pit.script({"qa review": writes(_05_qa="# QA\n\nI would NOT merge this. It crashes.\n\n## What works\n")})
+    report = writes(_05_qa="# QA\n\nI would NOT merge this. It crashes.\n\n## What works\n")
+    pit.script({"milestone": does("echo More >> README.md"), "qa review": report})
     pit.plant_execution("M1")
     pit.drive()
     common.report(pit.task(), pit.status())

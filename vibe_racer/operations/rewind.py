@@ -26,6 +26,7 @@ _OUTDATED = (
     work_records.EarlierReport,
     work_records.LastChecks,
     work_records.LastGoodChecks,
+    work_records.SeatConversation,
 )
 
 

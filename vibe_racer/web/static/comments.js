@@ -107,7 +107,8 @@ function offerAt(place) {
   const box = place.getBoundingClientRect();
   const file = place.closest(".file").getBoundingClientRect();
   button.hidden = false;
-  const left = matchMedia("(max-width: 600px)").matches ? file.right - button.offsetWidth + 6 : file.left + 6;
+  // On the card's edge, where it covers no line number. A phone has that room only on the right.
+  const left = matchMedia("(max-width: 600px)").matches ? file.right - button.offsetWidth + 6 : file.left - 11;
   button.style.left = `${scrollX + left}px`;
   button.style.top = `${scrollY + box.top + (place.closest(".code") ? -1 : 2)}px`;
   button.onclick = () => openEditor(place);

@@ -62,6 +62,8 @@ class Driver:
     on_rest: Callable[[str, str | None], None] = lambda name, problem: None
     """Called with the task's folder, and with what halted it if anything did."""
     pool: Pool = field(default_factory=Pool)
+    is_due: Callable[[Task], bool] = lambda task: True
+    """Whether a task that a watcher has found ready is to be started."""
     errors: dict[str, Exception] = field(default_factory=dict)
     """What was raised outside a task's flow, by the task's folder."""
     _threads: dict[str, threading.Thread] = field(default_factory=dict)
@@ -109,6 +111,10 @@ class Driver:
         self._threads[task.name] = threading.Thread(target=self._work, args=arguments, daemon=True)
         self._threads[task.name].start()
 
+    def start_ready(self, watcher: Watcher) -> None:
+        for task in filter(self.is_due, watcher.newly_ready(self.active)):
+            self.start(task)
+
     @property
     def active(self) -> set[str]:
         return {name for name, thread in self._threads.items() if thread.is_alive()}
@@ -123,8 +129,8 @@ class Driver:
         """Until every task rests. With a watcher, tasks that become ready meanwhile are started too."""
         while not self.is_stopping and (forever or self.active or (watcher and watcher.has_work)):
             time.sleep(0.05)
-            for task in watcher.newly_ready(self.active) if watcher else []:
-                self.start(task)
+            if watcher:
+                self.start_ready(watcher)
         deadline = time.monotonic() + 1.3
         for thread in self._threads.values():
             thread.join(max(0, deadline - time.monotonic()))

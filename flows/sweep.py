@@ -1,6 +1,7 @@
 """The `drive` flow, which a schedule runs: every task that can move, moves."""
 
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from prefect.states import Cancelled, Cancelling, Completed, Crashed, Failed
 
 from vibe_racer import bugs, secrets, settings
 from vibe_racer.errors import Problem
-from vibe_racer.flows import controls, deployments, holds, runs, tidying
+from vibe_racer.flows import backoff, controls, deployments, holds, runs, tidying
 from vibe_racer.flows.client import client
 from vibe_racer.flows.driver import Driver
 from vibe_racer.flows.holds import Order
@@ -26,7 +27,7 @@ from vibe_racer.tasks import discovery, status
 from vibe_racer.tasks import project as projects
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.records import FlowRunId
-from vibe_racer.tasks.task import Folder
+from vibe_racer.tasks.task import Folder, Task
 from vibe_racer.text import escaped, one_line, plural
 
 INTERRUPTED = threading.Event()
@@ -41,17 +42,21 @@ class _Moved:
 
 
 class _ProjectSweep:
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, *, is_scheduled: bool) -> None:
         self.project = project
         self.moved: dict[str, _Moved] = {}
         self.has_news = False
         self.was_busy = False
         self._logger = prefect.get_run_logger()
         self._driver = Driver(project.root, lambda event: None, self._on_rest)
+        if is_scheduled:  # a person who starts a sweep may just have mended the cause
+            self._driver.is_due = lambda task: backoff.is_due(task, time.time())
 
     def _on_rest(self, name: str, problem: str | None) -> None:
         (task,) = (t for t in discovery.all_tasks(self.project, int(name[:4])) if t.name == name)
         rest = status.of(task)
+        if isinstance(task, Task):
+            backoff.note_try(task, time.time())
         outcome = secrets.mask(problem or rest.reason)
         self._logger.info("%s: %s", name, outcome)
         has_failed = rest.kind == "error" or (bool(problem) and rest.kind != "running")
@@ -73,8 +78,7 @@ class _ProjectSweep:
         project.private.mkdir(exist_ok=True)
         try:
             with FileLock(project.private / "sweep.lock", blocking=False):
-                for task in watcher.newly_ready(set()):
-                    self._driver.start(task)
+                self._driver.start_ready(watcher)
                 self._driver.wait(watcher)
                 self._driver.join()
         except Timeout:
@@ -133,7 +137,7 @@ def _ending(sweeps: list[_ProjectSweep], problems: list[str], order: Order | Non
 
 
 def _sweep(run: FlowRun, found: list[Project]) -> State[Any]:
-    sweeps = [_ProjectSweep(project) for project in found]
+    sweeps = [_ProjectSweep(project, is_scheduled=run.auto_scheduled) for project in found]
     order = None
     with ThreadPoolExecutor(len(sweeps) or 1) as threads:
         running = [threads.submit(sweep.run) for sweep in sweeps]

@@ -108,7 +108,7 @@ def schema(desk: Desk, typed: Typed) -> dict[str, Any]:
     about_note = "For the next lap, or what is to change when you send it back."
     fields[NOTE] = _field("string", "Note", typed.get(NOTE, ""), about_note)
     effects = _effects(desk)
-    about = " ".join(f"{label} {effect}." for label, effect in effects.items())
+    about = " ".join(f"{label}: {effect}." for label, effect in effects.items())
     fields[of_decision(desk)] = _field("string", "Decision", SAVE, about) | {"enum": [SAVE, *effects]}
     return {
         "type": "object",

@@ -10,7 +10,7 @@ DIFF_BYTES_EACH = 40_000
 DIFF_BYTES_IN_ALL = 400_000
 _MAX_FILES = 300
 _MAX_DOCUMENT = 300_000
-_PICTURE_TAG = re.compile(r"<(?=im(?:g|age)|source|[^>]{0,200}language-mermaid)", re.I)
+_PICTURE_TAG = re.compile(r"<(?=im(?:g|age)|source|code\s)", re.I)
 _DIAGRAM = re.compile(r"(```|~~~)[ \t]*+(?=mermaid|&|\\)")
 
 
@@ -32,13 +32,13 @@ def _file(file: FileDiff, number: int) -> str:
     if file.old_path:
         parts.append(f"Moved from {escaped(file.old_path)}.")
     _, mark, hunks = file.patch.partition("\n@@")
-    if mark:
-        parts.append(fenced(f"@@{hunks}", "diff"))
     if file.is_binary:
         parts.append("A binary file.")
     elif file.is_cut:
-        how = "Cut here" if mark else "Left out"
+        how = "Cut short" if mark else "Left out"
         parts.append(f"**{how}, for its size.** `vibe-racer diff {number}` shows all of it.")
+    if mark:
+        parts.append(fenced(f"@@{hunks}", "diff"))
     return "\n\n".join(parts)
 
 

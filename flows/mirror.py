@@ -58,7 +58,7 @@ def _show(task: Task, run: FlowRun, rest: TaskStatus, wanted: RunState) -> State
 def at_the_end_of_a_drive(task: Task, *, in_a_hurry: bool) -> State[Any]:
     """For the flow that holds the task. Returns the run's state."""
     with runs.exclusively(task):
-        run = runs.of(task) or runs.create(task)
+        run = runs.of(task) or runs.create_at_rest(task)
         holds.honour_request(task)
         if order := holds.order_in(runs.state_of(run)):
             holds.place(task, order)
@@ -77,8 +77,16 @@ def _is_to_be_driven(task: Task, rest: TaskStatus, wish: Wanted | None) -> bool:
     return (holds.pause_ends(task) or math.inf) <= time.time()
 
 
+def _schedule(task: Task, run: FlowRun) -> None:
+    runs.force(run.id, Scheduled())
+    task.records.save(Wanted(retry=True, is_scheduled=True))
+    task.records.delete(PausedUntil)
+
+
 def _align_task(task: Task, run: FlowRun | None, wish: Wanted | None) -> None:
     if run and runs.state_of(run).is_scheduled():
+        if wish and not wish.is_scheduled:  # it may be scheduled for later
+            _schedule(task, run)
         return
     if wish and wish.is_scheduled:  # and has been cancelled or deleted since, or could not start
         task.records.delete(Wanted)
@@ -90,9 +98,7 @@ def _align_task(task: Task, run: FlowRun | None, wish: Wanted | None) -> None:
     if rest.kind == "running":  # somebody has just taken it
         return
     if _is_to_be_driven(task, rest, wish):
-        runs.force((run or runs.create(task)).id, Scheduled())
-        task.records.save(Wanted(retry=True, is_scheduled=True))
-        task.records.delete(PausedUntil)
+        _schedule(task, run or runs.create(task))
         return
     if wish:
         task.records.delete(Wanted)
@@ -102,7 +108,7 @@ def _align_task(task: Task, run: FlowRun | None, wish: Wanted | None) -> None:
     if run is None and (wanted.is_closed or (task.place != "worktree" and not task.records.has(FlowRunId))):
         task.records.delete(FlowRunId)
         return
-    run = run or runs.create(task)
+    run = run or runs.create_at_rest(task)
     if has_died:
         runs.close_dead_laps(run.id)
     _show(task, run, rest, wanted)

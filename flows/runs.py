@@ -9,7 +9,7 @@ from filelock import FileLock
 from prefect.client.schemas.filters import FlowRunFilter, TaskRunFilter
 from prefect.client.schemas.objects import FlowRun, State
 from prefect.exceptions import ObjectNotFound, Pause
-from prefect.states import Crashed, Pending
+from prefect.states import Crashed, Pending, Running
 
 from vibe_racer.flows import deployments
 from vibe_racer.flows.client import client
@@ -67,6 +67,14 @@ def create(task: Task) -> FlowRun:
             idempotency_key=f"{local.machine()}/{task.project.key}/{task.name[:60]}/{task.state.identity.created}",
         )
     task.records.save(FlowRunId(str(run.id)))
+    return run
+
+
+def create_at_rest(task: Task) -> FlowRun:
+    """For a task that is not about to be driven. The UI calls a run late until it has once been Running."""
+    run = create(task)
+    if run.start_time is None:
+        run.state = force(run.id, Running())
     return run
 
 

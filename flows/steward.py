@@ -16,7 +16,6 @@ from vibe_racer.errors import Problem
 from vibe_racer.flows import holds, mirror, runs
 from vibe_racer.flows.client import client
 from vibe_racer.flows.records import PausedUntil, Wanted
-from vibe_racer.flows.server.local import ServerGone
 from vibe_racer.tasks import landings, lock
 from vibe_racer.tasks import project as projects
 from vibe_racer.tasks.names import FOLDER
@@ -25,6 +24,7 @@ from vibe_racer.tasks.records import FlowRunId, Halted, Holder
 from vibe_racer.tasks.task import Folder, Task
 
 _PAGE = 200
+_LONGEST_WAIT = 60
 
 
 def _stamps(paths: Iterable[Path | str]) -> list[tuple[int, int] | None]:
@@ -59,7 +59,9 @@ class _Watch:
     """How the files were when the run was last in line with them."""
     seen: object = None
     run: str | None = None
-    pause_ends: float | None = None
+    alarm: float | None = None
+    """When to look again though nothing has changed: at the end of a Pause, or after a failure."""
+    failures: int = 0
 
     def is_due(self, *, at_once: bool) -> bool:
         """A change is left until it has held still for one look, since an operation has several steps."""
@@ -69,27 +71,30 @@ class _Watch:
             return False
         is_still = stamps == self.seen
         self.seen = stamps
-        if self.pause_ends and self.pause_ends <= time.time():
+        if self.alarm and self.alarm <= time.time():
             return True
         return stamps != self.aligned and (at_once or is_still or self.aligned is None)
 
     def align(self) -> None:
         folder = self.folder
         before = self.seen
-        task = None
         try:
             task = mirror.align(folder)
-        except ServerGone:
-            raise
-        except Exception as error:  # one task's trouble must not stop the others, nor repeat each second
-            print(secrets.mask(f"{folder.project.root}: {folder.name}: {error!r}"), flush=True)
+        except Exception as error:  # one task's trouble must not stop the others
+            if not self.failures:
+                print(secrets.mask(f"{folder.project.root}: {folder.name}: {error!r}"), flush=True)
+            self.failures += 1
+            self.aligned = before
+            self.alarm = time.time() + min(2 * self.failures, _LONGEST_WAIT)
+            return
+        self.failures = 0
         paths = _paths_that_matter(folder, task)
         # Files that were not watched before may have changed meanwhile, so they get one more look.
         self.aligned = before if paths == self.paths else []
         self.paths = paths
         known = folder.records.load(FlowRunId)
         self.run = known.id if known else None
-        self.pause_ends = holds.pause_ends(folder) if task and folder.records.has(PausedUntil) else None
+        self.alarm = holds.pause_ends(folder) if task and folder.records.has(PausedUntil) else None
 
 
 @dataclass

@@ -24,11 +24,14 @@ class Console:
         self.number = number
         self.run_id = run_id
 
-    def post(self, path, **body):
-        reply = self.client.post(path, json=body)
+    def request(self, method, path, **options):
+        reply = self.client.request(method, path, **options)
         while reply.status_code == 503:  # SQLite had two writers
-            reply = self.client.post(path, json=body)
-        return reply.raise_for_status().json()
+            reply = self.client.request(method, path, **options)
+        return reply.raise_for_status()
+
+    def post(self, path, **body):
+        return self.request("POST", path, json=body).json()
 
     @property
     def all_runs(self):
@@ -88,7 +91,7 @@ class Console:
         elif action == "Resume":
             assert self.post(f"/flow_runs/{run['id']}/resume")["status"] == "ACCEPT"
         elif action == "Delete":
-            self.client.delete(f"/flow_runs/{run['id']}").raise_for_status()
+            self.request("DELETE", f"/flow_runs/{run['id']}")
         else:
             return self.copy(run)
         return run["state"]

@@ -10,7 +10,7 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from tests.console import ASKING, SlowLap, planted
+from tests.console import ASKING, Console, SlowLap, planted
 from tests.rig import SCRIPTS, in_turn, says, until
 
 TOMORROW = {"scheduled_time": (datetime.now(UTC) + timedelta(days=1)).isoformat()}
@@ -92,11 +92,9 @@ def racer_id(racer):
 
 
 def runner_of(racer):
-    (launcher,) = (
-        child for child in psutil.Process(racer.garage.daemon("worker")["pid"]).children() if child.children()
-    )
-    (runner,) = launcher.children()
-    return runner
+    """The process that holds the task."""
+    (holder,) = (racer.garage.data / "projects" / racer_id(racer)).glob("0001_*/live.json")
+    return psutil.Process(json.loads(holder.read_text())["pid"])
 
 
 def test_a_waiting_task(racer):
@@ -196,6 +194,42 @@ def test_a_pause_ends_when_its_dialog_said_and_a_cancel_outlasts_it(racer, lap):
     with pytest.raises(AssertionError):
         console.wait_for("Running", seconds=7)
     assert console.state == cancelled
+
+
+def test_a_copy_drives_a_task_that_is_ready_paused_crashed_or_scheduled(racer, lap):
+    console = ready(racer)
+    copied(console, "told to go on")
+    lap.wait_until_asked(1)
+    console.press("Pause")
+    console.wait_for("Paused")
+    until(lambda: wall(racer).startswith("ready"))
+    copied(console, "told to go on")
+    lap.wait_until_asked(2)
+    runner_of(racer).kill()
+    console.wait_for("Crashed")
+    copied(console, "told to go on")
+    lap.wait_until_asked(3)
+    console.press("Cancel")
+    console.wait_for("Cancelled", "Retry")
+    until(lambda: wall(racer).startswith("ready"))
+    console.set_state("SCHEDULED", "Scheduled", state_details=TOMORROW)
+    lap.finish()
+    copied(console, "told to go on")
+    console.wait_for("Needs answers")
+
+
+def test_a_queued_task_stays_queued(racer):
+    racer("new", "First")
+    racer("new", "Second", "-d", "Go.", "--after", 1)
+    console = Console(racer, number=2)
+    console.wait_for("Queued")
+    console.wait_for("Queued", after=console.press("Resume"))
+    replaced(console, "Queued")
+    console.press("Cancel")
+    console.wait_for("Cancelled", "Retry")
+    console.press("Retry")
+    console.wait_for("Queued")
+    assert not racer.sessions()
 
 
 def test_cancel_and_stop_end_a_terminals_session(racer, lap):
@@ -308,3 +342,7 @@ def test_a_scheduled_sweep_that_is_cancelled_or_deleted_moves_nothing(racer):
     console.sweep(state=later).press("Delete")
     assert wall(racer).startswith("ready: Not running")
     assert not racer.sessions()
+    sweep = console.sweep(state=later)
+    sweep.press("Copy").wait_for("Completed", "Moved 1 task")
+    assert sweep.state["type"] == "SCHEDULED"
+    sweep.press("Delete")

@@ -1,5 +1,6 @@
 """The Resume form and a run's page, against a real server and worker."""
 
+import re
 import shutil
 from contextlib import contextmanager
 
@@ -37,6 +38,7 @@ def browser(racer, need):
         page = launched.new_page(viewport={"width": 1280, "height": 1000})
         page.set_default_timeout(60_000)
         expect.set_options(timeout=60_000)
+        page.route("**/graph-v2*", lambda route: None)  # without a GPU, the timeline takes a whole core
         page.goto(address)
         page.locator("input[type=password]").fill(password)
         page.keyboard.press("Enter")
@@ -67,6 +69,7 @@ def test_a_stop_is_settled_in_the_browser(racer, need):
     with browser(racer, need) as page:
         expect(page.get_by_text("Needs answers").first).to_be_visible()
         expect(page.get_by_text("sweep of")).to_have_count(0)
+        assert not re.search("range=|span|start=", page.url)  # however old
 
         dialog = menu(page, console, "Resume")
         expect(dialog.get_by_label(QUESTION, exact=True)).to_have_value("The short one.")
@@ -166,7 +169,7 @@ def test_a_runs_page_serves_a_review_and_the_form_accepts_and_lands(racer):
     assert "| app.py | 1 | 0 |" in diff
     assert "| big.txt | 20000 | 0 |" in diff
     assert "+x = 1" in diff
-    assert "Cut here" in diff
+    assert "Cut short" in diff
     assert "plans/" not in diff
     assert "lacks a greeting" in shown["open risks"]["data"]
     assert [title for title in shown if "prompt" in title or "final message" in title] == []
@@ -181,6 +184,15 @@ def test_a_runs_page_serves_a_review_and_the_form_accepts_and_lands(racer):
     console.wait_for("Landed")
     assert racer.git("show", "main:app.py") == "x = 1"
     assert console.state["type"] == "COMPLETED"
+    landed = racer.git("rev-parse", "main")
+    console.wait_for("Landed", after=console.press("Retry"))
+    before = console.state
+    console.press("Copy").wait_for("Copy")
+    console.wait_for("Landed", after=before)
+    assert racer.git("rev-parse", "main") == landed
+    console.press("Delete")
+    with pytest.raises(AssertionError):
+        console.wait_for("Landed", seconds=6)
 
 
 def test_states_say_what_each_task_waits_for_and_projects_stay_apart(racer, tmp_path):

@@ -6,8 +6,6 @@ from vibe_racer.cli import output
 from vibe_racer.cli.server import started
 from vibe_racer.flows.server import local
 
-_HOWEVER_OLD = "start=2025-01-01&end=2100-01-01"
-
 
 @click.command()
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
@@ -19,7 +17,8 @@ def command(no_browser: bool) -> None:
       vibe-racer ui --no-browser
     """
     at = started()
-    tasks = f"{at.ui}/runs?flows={local.worker_daemon().record['tasks_flow']}&{_HOWEVER_OLD}"
+    # With any filter in its address, the page leaves out its own, of the past week.
+    tasks = f"{at.ui}/runs?flows={local.worker_daemon().record['tasks_flow']}"
     output.say(f"Your tasks are at {tasks}")
     output.say(f"When it asks for a password, give all of this: {at.auth}")
     if not no_browser:

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test quick lint bench faults meddling proof survey landing
+.PHONY: demo test quick lint bench faults meddling proof survey landing bench-web bench-console
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -30,6 +30,12 @@ bench: $(INSTALLED)
 # The operator at work between the kills. With REAL=real, through the installed command.
 meddling: $(INSTALLED)
 	$(BIN)/python -m benchmarks.meddling $(or $(SEEDS),100) $(or $(FIRST),1) $(REAL)
+
+bench-web: $(INSTALLED)
+	$(BIN)/python -m benchmarks.web
+
+bench-console: $(INSTALLED)
+	$(BIN)/python -m benchmarks.console
 
 faults: $(INSTALLED)
 	$(BIN)/python -m benchmarks.faults $(KILLS)

@@ -128,3 +128,18 @@ def test_instructions_of_the_same_name_that_are_too_large_are_each_given_by_path
     copies = list(pit.task().readonly_dir.rglob("CLAUDE.md"))
     assert sorted(path.read_text()[0] for path in copies) == ["a", "b"]
     assert all(str(path) in given for path in copies)
+
+
+def test_a_long_readme_is_given_as_its_beginning_and_its_headings(pit):
+    filler = "Words about it.\n" * 1000
+    pit.commit({"README.md": f"# Opening\n{filler}## Late part\nDeep detail\n```\n# a comment\n```\n"})
+    pit.run()
+    system = pit.sessions()[0].request.system
+    assert "# Opening" in system
+    assert "1002: ## Late part" in system
+    assert "Deep detail" not in system
+    assert "a comment" not in system
+    pit.configure(context=["./README.md"])
+    pit.script()
+    pit.run()
+    assert "Deep detail" in pit.sessions()[0].request.system

@@ -12,6 +12,7 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 from vibe_racer.agent import binary
+from vibe_racer.documents.abridging import abridged
 from vibe_racer.documents.instruction_files import imports_in, split_rule
 from vibe_racer.prompts import Attachment
 from vibe_racer.sandbox.site import Site
@@ -111,7 +112,9 @@ class Library:
             candidates = (Path(os.path.normpath(self._root / each)) for each in names)
             path = next(filter(self._sources.has, candidates), None)
             if path and (text := self._read(found, path, seen, is_import=False)):
-                found.everywhere.append(Attachment(self._name(path), text))
+                found.everywhere.append(
+                    Attachment(self._name(path), abridged(text) if name in _READMES else text)
+                )
         return found
 
     def _add_folder(self, found: Instructions, folder: Path, seen: set[Path]) -> None:

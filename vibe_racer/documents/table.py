@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 from typing import Literal, cast
 
@@ -150,6 +151,7 @@ def _own_section(document: Document, line: int) -> range:
     return next(section for heading in above if line in (section := document.section(heading)))
 
 
+@lru_cache(maxsize=4)  # a status reads the same playbook twice
 def read_table(text: str, source: object) -> Table:
     """Whatever looks like a row or an owner is either in the result, or refused by its line."""
     try:

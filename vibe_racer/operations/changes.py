@@ -24,18 +24,24 @@ def ends(task: Task) -> list[str]:
     return [start, tip]
 
 
-def _what(task: Task, only: str | None = None) -> list[str]:
+def _what(task: Task, between: list[str], only: str | None = None) -> list[str]:
     folders = f":(exclude,glob){peek.task_folders(task.project.plans_in_repo)}/**"
-    return [*ends(task), "--", literal(only) if only else ".", folders]
+    return [*between, "--", literal(only) if only else ".", folders]
 
 
 def by_file(
-    task: Task, bytes_each: int = 400_000, bytes_in_all: int = 2_000_000, only: str | None = None
+    task: Task,
+    bytes_each: int = 400_000,
+    bytes_in_all: int = 2_000_000,
+    only: str | None = None,
+    between: list[str] | None = None,
 ) -> list[FileDiff]:
     """Every changed file, or `only` that one. Patches are cut at the limits, and their secrets masked."""
-    files = patches.by_file(Repo(task.project.top), _what(task, only), bytes_each, bytes_in_all)
+    files = patches.by_file(
+        Repo(task.project.top), _what(task, between or ends(task), only), bytes_each, bytes_in_all
+    )
     return [replace(file, patch=masked_patch(file.patch)) for file in files]
 
 
 def page(task: Task, options: list[str]) -> int:
-    return patches.page(Repo(task.project.top), _what(task), options)
+    return patches.page(Repo(task.project.top), _what(task, ends(task)), options)

@@ -75,8 +75,8 @@ def _within(files: list[FileDiff], limits: Limits) -> list[str]:
 
 def of(task: Task, only: str | None = None) -> Diff:
     limits = _ONE_FILE if only else _ALL_FILES
-    shown_version = version(task)  # taken first: if the code changes meanwhile, a decision is refused
-    everything = changes.by_file(task, limits.bytes_each, limits.bytes_in_all, only)
+    ends = changes.ends(task)
+    everything = changes.by_file(task, limits.bytes_each, limits.bytes_in_all, only, ends)
     listed = everything[:_MAX_FILES]
     texts = _within(listed, limits)
     parsed = colours.shown([(file.path, text) for file, text in zip(listed, texts, strict=True)])
@@ -89,4 +89,4 @@ def of(task: Task, only: str | None = None) -> Diff:
         files.append(File(file.path, file.added, file.removed, is_cut, is_secret, html, key))
     added = sum(file.added for file in everything)
     removed = sum(file.removed for file in everything)
-    return Diff(shown_version, only, files, len(everything), added, removed)
+    return Diff(ends[-1], only, files, len(everything), added, removed)

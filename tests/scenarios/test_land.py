@@ -10,11 +10,12 @@ from tests.proof_rig import makes
 from tests.rig import says
 from vibe_racer.errors import Problem
 from vibe_racer.git import merging
-from vibe_racer.operations import changes
+from vibe_racer.operations import changes, overview
 from vibe_racer.operations import land as landing
 from vibe_racer.operations.clean import clean
 from vibe_racer.operations.drop import drop
 from vibe_racer.operations.revise import revise
+from vibe_racer.operations.stop import stop
 
 ONE = ["one.py", "tests/test_one.py"]
 
@@ -100,7 +101,8 @@ def test_a_base_that_moves_during_the_proof_is_proven_again(ready):
 
     pit.script({"repair": says("No idea.")})
     with mock.patch.object(merging, "advance", late):
-        assert "checks still fail" in land(pit)
+        land(pit)
+    assert "checks still fail" in pit.status().reason
     assert files_of(pit) == sorted(RENAMED)
     assert not pit.task().state.delivery.landing
 
@@ -147,7 +149,7 @@ def test_a_secret_or_a_failure_committed_by_hand_after_the_verdict_does_not_land
     for content, words in ((f"KEY = 'ghp_{'a1B2' * 9}'\n", "secret scan"), ("def (\n", "checks fail")):
         pit.put({"conftest.py": content}, pit.worktree())
         pit.git("commit", "-am", "By hand", cwd=pit.worktree())
-        assert words in land(pit)
+        assert words in (land(pit) or pit.status().reason)
     assert tip(pit) == before
     assert pit.laps == []
 
@@ -208,6 +210,7 @@ def test_a_landed_task_that_is_revised_lands_only_what_is_new(pit):
     assert land(pit) is None
     assert "conflicts" not in pit.laps
     assert files_of(pit) == ["names.py", "tests/test_two.py", "two.py"]
+    assert pit.git("log", "-1", "--format=%s") == 'Follow up on "Sample"'
 
 
 def test_a_landing_that_the_user_takes_back_shows_again_and_one_they_rebase_does_not(ready):
@@ -219,7 +222,54 @@ def test_a_landing_that_the_user_takes_back_shows_again_and_one_they_rebase_does
     assert clean(pit.task()) is None
     pit.commit(feature("theirs"))
     pit.git("cherry-pick", landed)
+    pit.put({"one.py": "# Another patch, as a rebase can give\n"})
+    pit.git("commit", "-a", "--amend", "--no-edit")
     assert row(pit).group == "finished"
+
+
+@pytest.mark.parametrize("undo", [["reset", "--hard", "HEAD~1"], ["revert", "--no-edit", "HEAD"]])
+def test_a_landing_that_is_undone_after_clean_can_be_made_again(ready, undo):
+    pit = ready
+    land(pit)
+    clean(pit.task())
+    pit.git(*undo)
+    assert overview.row(pit.task()).status.command == "vibe-racer land 1"
+    assert land(pit) is None
+    assert files_of(pit) == ONE
+    assert (pit.root / "one.py").exists()
+    assert clean(pit.task())
+
+
+def test_work_that_the_base_has_from_elsewhere_gets_no_commit(ready):
+    ready.commit(feature("one"))
+    before = tip(ready)
+    assert land(ready, is_queued=True) is None
+    assert tip(ready) == before
+    assert ready.status().reason == "main already had all of its work."
+
+
+def test_what_lies_in_the_worktree_never_slips_into_the_base(ready):
+    pit = ready
+    before = tip(pit)
+    pit.put({"scratch.txt": "notes\n"}, pit.worktree())
+    with pytest.raises(Problem, match=r"not committed: scratch\.txt"):
+        land(pit)
+    (pit.worktree() / "scratch.txt").unlink()
+    landing.land(pit.task(), pit.seams, with_plans=True, message="My words")
+    pit.put({"scratch.txt": "notes\n"}, pit.worktree())
+    pit.drive()
+    assert "You changed scratch.txt" in pit.status().reason
+    assert pit.status().command.endswith("land 1 --with-plans -m 'My words'")
+    assert tip(pit) == before
+
+
+def test_stop_calls_a_landing_off(ready):
+    before = tip(ready)
+    landing.land(ready.task(), ready.seams)
+    stop(ready.task())
+    ready.drive()
+    assert tip(ready) == before
+    assert row(ready).group == "ready to land"
 
 
 def test_a_task_on_anothers_branch_follows_it_to_the_base(pit):

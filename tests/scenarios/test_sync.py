@@ -50,13 +50,20 @@ def test_a_clean_merge_costs_no_session_and_is_checked_and_proven(pit):
 def test_a_lap_settles_a_conflict_knowing_what_each_side_was_for(conflicted):
     pit = conflicted
     assert row(pit).standing.conflicts == ("names.py",)
-    pit.script({"conflicts": resolves(listed("one", "theirs"), "echo x > stray.txt")})
+    pit.script(
+        {
+            "conflicts": resolves(
+                listed("one", "theirs"), "echo x > moved.txt; mkdir node_modules; echo x > node_modules/a.js"
+            )
+        }
+    )
     assert sync(pit) == "done"
     assert pit.laps == ["conflicts"]
     assert "The importer looks it up." in prompt(pit, "conflicts")
     assert "- names.py" in prompt(pit, "conflicts")
     assert pit.on_branch("names.py") == listed("one", "theirs")["names.py"].strip()
-    assert "stray.txt" not in pit.tree()
+    assert "moved.txt" in pit.tree()
+    assert "node_modules/a.js" not in pit.tree()
     assert "settled conflicts with main in names.py" in pit.read("run-brief.md")
     assert pit.verdict() == "merge-ready"
 
@@ -124,11 +131,13 @@ def test_a_file_that_the_base_deleted_is_the_laps_to_decide(pit):
 def test_a_merge_that_breaks_the_tests_is_repaired_within_the_limit(pit):
     set_up(pit)
     finished(pit, feature("one"))
-    pit.commit(RENAMED)
+    pit.put(RENAMED)
+    pit.git("commit", "-am", "Call it twice")
     pit.script({"repair": says("I see nothing.")})
     assert sync(pit) == "need_operator"
     assert len(pit.sessions("repair after a merge")) == 2
     assert pit.verdict().startswith("not merge-ready")
+    assert "Call it twice" in prompt(pit, "repair")
     pit.script({"repair": makes(ADAPTED)})
     assert pit.go_on() == "done"
     assert "test_one" in prompt(pit, "repair")
@@ -172,6 +181,7 @@ def test_what_the_base_has_dropped_does_not_come_back(pit):
     finished(pit, feature("one"))
     pit.git("reset", "--hard", "HEAD~1")
     pit.commit({"better.txt": "yes\n"})
+    assert row(pit).standing.size.files == 2
     sync(pit)
     assert "mistake.txt" not in pit.tree()
     assert [file.path for file in changes.by_file(pit.task())] == ["one.py", "tests/test_one.py"]

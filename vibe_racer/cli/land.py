@@ -1,3 +1,5 @@
+import signal
+
 import click
 
 from vibe_racer.cli import common, driving, output
@@ -11,12 +13,20 @@ _INTERRUPTED = 128
 
 
 def _drive(task: Task) -> str | None:
-    """Returns why it did not land, if it did not."""
-    if (code := driving.drive(task.project, [task])) > _INTERRUPTED:
+    """Returns why it did not land, if it did not. Ctrl-C calls the landing off."""
+    try:
+        code = driving.drive(task.project, [task])
+    except KeyboardInterrupt:  # before the drive had begun
+        code = _INTERRUPTED + signal.SIGINT
+    if code > _INTERRUPTED:
+        land.withdraw(task, common.seams())
+        output.say(f"The landing of task {task.number} is called off.", err=True)
         raise click.exceptions.Exit(code)
     task = discovery.by_name(task.project, task.name)
     delivery = task.state.delivery
-    return None if delivery.landed and not delivery.landing else delivery.refusal or status.of(task).reason
+    if delivery.refusal or (delivery.landed and not delivery.landing):
+        return delivery.refusal
+    return "You sent it back with a note." if task.is_over else status.of(task).reason
 
 
 def _land_all(*, with_plans: bool) -> int:
@@ -24,6 +34,7 @@ def _land_all(*, with_plans: bool) -> int:
     queued, passed_over = land.queue(project)
     reasons = {}
     for task in queued:
+        output.say(f"\nLanding task {task.number}: {task.state.title}", bold=True)
         try:
             found = discovery.by_name(project, task.name)
             if not found.state.delivery.landing:
@@ -41,7 +52,7 @@ def _land_all(*, with_plans: bool) -> int:
         if reason:
             output.say(f"Set aside task {number}: {one_line(reason, 600)}", "yellow")
     for task in passed_over:
-        verdict = task.state.review.verdict or "without a verdict"
+        verdict = (task.state.review.verdict or "without a verdict") if task.is_over else "at its checklist"
         output.say(
             f"Task {task.number} is {verdict}. It lands when you name it: vibe-racer land {task.number}"
         )

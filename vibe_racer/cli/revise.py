@@ -33,6 +33,8 @@ def command(number: int, feedback: str, source: str | None, code: bool) -> int:
     if rest.kind == "ready":
         return driving.drive(task.project, [task])
     when = "Its lap gets it within seconds." if rest.kind == "running" else "A lap gets it when it goes on."
+    if task.state.delivery.landing or task.state.delivery.sync or task.state.delivery.unchecked_merge:
+        when = "Its builder gets it after the merge, and it does not land before that is reviewed."
     output.say(f"Task {number} has your note. {when}")
     common.report(task, rest)
     return 0

@@ -13,7 +13,7 @@ from vibe_racer.git.merging import BaseMoved
 from vibe_racer.laps import gate, sync
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome
-from vibe_racer.tasks import delivering, landings, readiness, revising
+from vibe_racer.tasks import delivering, landings, readiness, revising, status
 from vibe_racer.workspace import syncing
 
 _LANDING_TRIES = 3
@@ -64,9 +64,9 @@ class Errands:
         """The task can go no further. A landing is not kept waiting for a person."""
         task = self.context.task
         if task.state.delivery.landing:
-            position = task.state.position
-            why = position.pause_reason or position.error_message or f"It waits at {position.stage}."
-            self._give_up("It did not land.", why)
+            task.apply(delivering.landing_withdrawn)
+            task.note(f"it did not land, and waits at {task.state.stage}")
+            self._save("set aside")
         if self._unsaved:
             self.committer.conclude({}, self._unsaved)
 
@@ -110,7 +110,7 @@ class Errands:
             raise
         except Exception as error:
             by_hand = f"To merge by hand: vibe-racer shell {task.number}"
-            self._give_up("Nothing was merged.", f"{bugs.describe(error).rstrip('.')}. {by_hand}")
+            self._give_up("Nothing was merged.", f"{bugs.describe(error)}\n{by_hand}")
             return
         syncing.note_new_start(task)
         task.apply(delivering.synced)
@@ -152,8 +152,7 @@ class Errands:
 
     def _land(self) -> None:
         task = self.context.task
-        uncommitted = self.context.worktree.uncommitted_code()
-        earlier = None if uncommitted or task.state.delivery.with_plans else landings.of_all_work(task)
+        earlier = None if task.state.delivery.with_plans else landings.of_all_work(task)
         if earlier is None and not self._is_set_to_land:
             self._is_set_to_land = True
             task.apply(delivering.sync_requested, syncing.BASE)
@@ -169,5 +168,5 @@ class Errands:
                 self._give_up("It did not land.", bugs.describe(error))
             return
         task.apply(delivering.landed, commit)
-        task.note(f"landed on {landings.base_of(task)} as {commit[:12]}")
+        task.note(status.landed_in_words(task))
         self._save("landed")

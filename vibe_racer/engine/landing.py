@@ -3,12 +3,16 @@
 from vibe_racer.circuits import verdicts
 from vibe_racer.engine.delivery import Courier
 from vibe_racer.errors import Problem
-from vibe_racer.git import merging, peek, trees
+from vibe_racer.git import history, merging, peek, trees
 from vibe_racer.git.merging import BaseMoved
 from vibe_racer.git.repo import Repo
 from vibe_racer.tasks import landings, link, readiness
 from vibe_racer.tasks.landings import Landing
+from vibe_racer.tasks.state import ALREADY
 from vibe_racer.tasks.task import Task
+from vibe_racer.text import one_line
+from vibe_racer.workspace import lifecycle
+from vibe_racer.workspace.worktree import Worktree
 
 
 def base_tip(task: Task) -> str:
@@ -33,6 +37,17 @@ def _require_proven_on(task: Task, base: str, tip: str) -> None:
         )
     if reason := readiness.why_unproven(task):
         raise Problem(reason)
+
+
+def _require_what_was_asked_for(worktree: Worktree, base: str) -> None:
+    task = worktree.task
+    since = task.state.delivery.asked_at or "HEAD"
+    by_hand = history.made_by_hand(worktree.repo, since, lifecycle.OPERATOR_EDITS)
+    edited = history.paths_changed_by(worktree.repo, by_hand)
+    if late := sorted(path for path in edited if not path.startswith(f"{task.plan_dir}/")):
+        raise Problem(
+            f"You changed {one_line(', '.join(late))} after you asked for that. It is on the branch."
+        )
     verdict = task.state.review.verdict
     if task.state.delivery.landing == "queued" and verdicts.first_word(verdict) != "merge-ready":
         raise Problem(f"On {base} it is {verdict}. To land it all the same, name it.")
@@ -59,7 +74,8 @@ def land(task: Task, courier: Courier) -> str:
     tree = courier.tree(work, with_plans=wish.with_plans)
     if tree == trees.tree_of(repo, tip):
         landings.note(task, Landing(base, tip, work))
-        return tip
+        return ALREADY
+    _require_what_was_asked_for(courier.worktree, base)
     commit = courier.commit(tree, [tip], wish.message or courier.message(work))
     landings.note(task, Landing(base, commit, work))
     _move_base(task, base, tip, commit)

@@ -12,6 +12,10 @@ from vibe_racer.tasks.work_records import OperatorLines
 from vibe_racer.workspace import syncing
 from vibe_racer.workspace.worktree import Worktree
 
+_HAS_LANDED = (
+    "(The task's earlier work has landed. A commit subject and description now cover only what is new.)"
+)
+
 
 def _own_lines(worktree: Worktree, name: str) -> list[str]:
     """What the operator has written in a document since a lap's last commit."""
@@ -35,11 +39,13 @@ def _send_back(context: Context, committer: Committer, author: Step, feedback: s
     committer.commit_edits(ticks_too=True)
     is_another_pass = task.state.position.pause_kind in ("verdict", "expectations")
     task.apply(transitions.next_pass if is_another_pass else transitions.restarted, author.name)
-    task.apply(transitions.revision_requested, feedback)
+    has_landed = is_about_code and landings.last(task) is not None
+    task.apply(transitions.revision_requested, f"{feedback}\n\n{_HAS_LANDED}" if has_landed else feedback)
     if is_about_code:
         task.apply(transitions.work_resumed)
-        if landings.last(task):  # so that only the new work counts as the task's
-            task.apply(delivering.sync_requested, syncing.BASE)
+    if has_landed:
+        task.apply(delivering.followed_up_after_landing)
+        task.apply(delivering.sync_requested, syncing.BASE)  # so that only the new work counts as the task's
     task.note(f"the operator sent it back: {feedback}")
     apply(task, Advance(to=author.name), context.pass_limit, committer)
 

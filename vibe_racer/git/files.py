@@ -86,6 +86,11 @@ def unstage_code(repo: Repo, plan_dir: str) -> None:
     repo.run("reset", "--quiet", "--", *_outside(plan_dir))
 
 
+def stage(repo: Repo, paths: Iterable[str]) -> None:
+    if listed := nul_separated(map(literal, paths)):
+        repo.run("add", *_PATHS_ON_STDIN, stdin=listed)
+
+
 def unstage(repo: Repo, paths: Iterable[str]) -> None:
     repo.run("reset", "--quiet", *_PATHS_ON_STDIN, stdin=nul_separated(map(literal, paths)))
 

@@ -113,5 +113,15 @@ def keep_branch(checkout: Repo, branch: str, ref: str) -> None:
     checkout.run("update-ref", ref, f"refs/heads/{branch}")
 
 
+def restore_branch(checkout: Repo, branch: str, ref: str) -> None:
+    checkout.run("branch", "--no-track", branch, ref)
+
+
+def arrivals(repo: Repo) -> tuple[str, str] | None:
+    """The two parents of the branch's newest merge."""
+    merge = repo.run("rev-list", "--first-parent", "--merges", "--parents", "-1", "HEAD").split()
+    return (merge[1], merge[2]) if merge else None
+
+
 def delete_branch(checkout: Repo, branch: str) -> None:
     checkout.run("branch", "-D", branch)

@@ -82,10 +82,21 @@ def code_differs(top: Path, one: str, other: str, plans_dir: str) -> bool:
     return bool(ask(top, "diff-tree", "-r", "--name-only", one, other, "--", *paths))
 
 
+def _is_reverted(folder: Path, commit: str, tip: str) -> bool:
+    """A revert that was itself reverted does not count."""
+    reverts = ask(folder, "rev-list", f"--grep=^This reverts commit {commit}", f"{commit}..{tip}", "--") or ""
+    return any(not _is_reverted(folder, revert, tip) for revert in reverts.split())
+
+
 def has_change_of(folder: Path, tip: str, commit: str) -> bool:
-    """Whether `tip` has the commit, or the copy of it that `git pull --rebase` made."""
-    answer = ask(folder, "cherry", tip, commit, f"{commit}^")
-    return answer is not None and not answer.startswith("+")
+    """Whether `tip` has the commit, or a copy such as `git pull --rebase` makes, and has not reverted it."""
+    # A copy keeps its author's time and its subject, even where its patch has to differ.
+    listing = ("log", "--no-show-signature", "--format=%H %at %ae %s")
+    marks = (ask(folder, *listing, "-1", commit, "--") or "").partition(" ")[2]
+    since = ask(folder, *listing, tip, "--not", f"{commit}^@", "--") or ""
+    entries = (line.partition(" ") for line in since.split("\n"))
+    copies = [name for name, _, other in entries if marks and other == marks]
+    return any(not _is_reverted(folder, copy, tip) for copy in copies)
 
 
 def read_blobs(folder: Path, names: list[str], *, follow_links: bool = False) -> list[bytes | None]:

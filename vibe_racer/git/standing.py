@@ -29,10 +29,14 @@ def _lines(lines: Collection[str]) -> bytes:
     return os.fsencode("".join(f"{line}\n" for line in lines))
 
 
-def _joints(top: Path, tips: Collection[str], base: str) -> dict[str, frozenset[str]]:
-    """For each tip that the base lacks, the base's commits on which its own commits stand."""
+def _unmerged(top: Path, tips: Collection[str], base: str) -> dict[str, list[str]]:
+    """The commits that the base lacks, each with its parents."""
     listing = peek.ask(top, "rev-list", "--parents", "--stdin", stdin=_lines([*tips, f"^{base}"])) or ""
-    parents = {commit: rest for commit, *rest in map(str.split, listing.splitlines())}
+    return {commit: rest for commit, *rest in map(str.split, listing.splitlines())}
+
+
+def _joints(tips: Collection[str], parents: Mapping[str, list[str]]) -> dict[str, frozenset[str]]:
+    """For each tip that the base lacks, the base's commits on which its own commits stand."""
     found = {}
     for tip in parents.keys() & set(tips):
         reached = set()
@@ -70,9 +74,10 @@ def _merges(top: Path, tips: list[str], base: str) -> dict[str, list[str]]:
     return {tip: record.split("\0")[1:] for tip, record in zip(tips, records, strict=False)}
 
 
-def standings(top: Path, tips: Collection[str], base: str, folders: str) -> dict[str, Standing]:
-    """By tip. `folders` is a glob for the tasks' folders, which do not count."""
-    joints = _joints(top, tips, base)
+def standings(top: Path, tips: Mapping[str, str | None], base: str, folders: str) -> dict[str, Standing]:
+    """By tip, each given with its task's start. `folders` is a glob for what does not count in a size."""
+    unmerged = _unmerged(top, tips, base)
+    joints = _joints(tips, unmerged)
 
     @cache
     def behind(joint: frozenset[str]) -> int:
@@ -83,7 +88,10 @@ def standings(top: Path, tips: Collection[str], base: str, folders: str) -> dict
         return min(joint) if len(joint) == 1 else peek.merge_base(top, base, *joint) or base
 
     related = {tip: joint for tip, joint in joints.items() if joint}
-    sizes = _sizes(top, {tip: fork(joint) for tip, joint in related.items()}, folders)
+    forks = {tip: fork(joint) for tip, joint in related.items()}
+    # A base that was rebased lacks the task's start, and the commits up to that are not the task's.
+    forks |= {tip: start for tip in related if (start := tips[tip]) in unmerged and start}
+    sizes = _sizes(top, forks, folders)
     merges = _merges(top, [tip for tip, joint in related.items() if base not in joint], base)
     base_tree = peek.ask(top, "rev-parse", f"{base}^{{tree}}") if merges else None
     found = {tip: Standing(is_merged=tip not in joints) for tip in tips}

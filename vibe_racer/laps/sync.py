@@ -9,17 +9,20 @@ from vibe_racer.checks.report import Report
 from vibe_racer.circuits.execution import Attempt
 from vibe_racer.circuits.steps import OBJECTIVE, PLAYBOOK, Step
 from vibe_racer.errors import Problem
+from vibe_racer.evidence import leftovers
 from vibe_racer.git import files as git_files
-from vibe_racer.git import merging, trees
+from vibe_racer.git import history, merging, trees
 from vibe_racer.git.repo import Repo
 from vibe_racer.guard.policy import Rights
 from vibe_racer.laps import repair
 from vibe_racer.laps.context import Context
 from vibe_racer.laps.outcomes import Advance, Outcome, Pause, SendBack
+from vibe_racer.prompts import Attachment
 from vibe_racer.sessions.assignment import Assignment
 from vibe_racer.tasks import brief, delivering, transitions
 from vibe_racer.tasks.work_records import AllowedChanges
 from vibe_racer.text import one_line
+from vibe_racer.workspace.base import Workspace
 from vibe_racer.workspace.syncing import Incoming
 
 LAP = "sync"
@@ -27,6 +30,10 @@ _SEAT = "engineer"
 _RIGHTS = Rights("code", shell=True)
 _MAX_CONFLICTS = 200
 _MAX_PURPOSES = 20_000
+_REWRITTEN = (
+    "Its history was rewritten, and no longer has the commits below. What they brought should go, but not "
+    "what the task itself needs."
+)
 
 
 class Resolution(BaseModel):
@@ -34,15 +41,31 @@ class Resolution(BaseModel):
     question: str = Field("", description="Only if the two sides cannot both hold: what a person must decide")
 
 
+def _other_side(context: Context, purposes: str) -> Attachment:
+    text = secrets.mask(purposes.strip()[:_MAX_PURPOSES]) or "(No commit of theirs explains this.)"
+    return context.briefing.generated("what the other side was for", text)
+
+
+def _new_files(checkout: Workspace, known: list[str]) -> list[str]:
+    """Without build output and the like."""
+    new = [path for path in set(git_files.untracked(checkout.repo)) - set(known) if not path.endswith("/")]
+    unwanted = tuple(leftovers.left_out(checkout.path, new))
+    return [path for path in new if not path.startswith(unwanted)]
+
+
 def _assignment(context: Context, incoming: Incoming, marked: list[str]) -> Assignment:
     task = context.task
     briefing = context.briefing
     merge = incoming.merge
-    purposes = merging.purposes(Repo(task.project.top), incoming.ours, incoming.theirs, merge.conflicts)
+    checkout = Repo(task.project.top)
+    purposes = merging.purposes(checkout, incoming.ours, incoming.theirs, merge.conflicts)
+    if incoming.dropped:
+        dropped = merging.purposes(checkout, incoming.theirs, incoming.dropped, merge.conflicts)
+        purposes += f"\n\n{_REWRITTEN}\n\n{dropped}"
     prompt = briefing.prompt(
         "conflicts",
         "conflicts",
-        [briefing.generated("what the other side was for", secrets.mask(purposes[:_MAX_PURPOSES]))],
+        [_other_side(context, purposes)],
         other=incoming.name,
         ours=incoming.ours[:12],
         theirs=incoming.theirs[:12],
@@ -60,7 +83,7 @@ def _assignment(context: Context, incoming: Incoming, marked: list[str]) -> Assi
 
 
 def _one_pass(context: Context, incoming: Incoming, tree: str, marked: list[str]) -> tuple[str, Resolution]:
-    """The tree as a session leaves it. Only files that the merge has are taken, so nothing else slips in."""
+    """The tree as a session leaves it, without what set-up made."""
     worktree = context.worktree
     conflicts = incoming.merge.conflicts
     plans = context.task.project.plans_in_repo
@@ -72,7 +95,9 @@ def _one_pass(context: Context, incoming: Incoming, tree: str, marked: list[str]
         git_files.restore(checkout.repo, tree, differing & set(conflicts))
         before = trees.tracked_code(checkout.repo, plans)
         worktree.pin("marked", before)
+        untracked = git_files.untracked(checkout.repo)
         answer = context.sessions.ask_reader(_assignment(context, incoming, marked), checkout)
+        git_files.stage(checkout.repo, _new_files(checkout, untracked))
         after = trees.tracked_code(checkout.repo, plans)
     tree = trees.with_paths_from(
         worktree.repo, tree, after, trees.changed_paths(worktree.repo, before, after)
@@ -118,9 +143,12 @@ def resolve(context: Context, incoming: Incoming) -> str:
 
 def _repair(context: Context, failure: str) -> None:
     briefing = context.briefing
+    parents = history.arrivals(context.worktree.repo)
+    purposes = merging.purposes(context.worktree.repo, *parents, []) if parents else ""
     prompt = briefing.prompt(
         "after_merge",
         "repair after a merge",
+        [_other_side(context, purposes)],
         description=brief.description(context.task.state),
         failure=failure,
         findings=[],

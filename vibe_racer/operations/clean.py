@@ -51,7 +51,7 @@ def clean(found: Task) -> Cleaned | None:
     with lock.hold(found):
         if inbox.waiting(found) or found.state.delivery.landing:
             raise Problem("a note or a landing is waiting for it. Drive it first.")
-        if found.worktree.exists() or (has_landed and not found.archive.exists()):
+        if found.worktree.exists() or has_landed:
             task = lifecycle.ensure(found)
             if changes := "\n".join(git_files.status(open_repo(task, task.worktree))):
                 raise Problem(f"{task.worktree} has changes that are not committed:\n{changes[:1000]}")

@@ -1,17 +1,21 @@
 """Asking for a task to be put on its base. The next drive syncs it, proves it and lands it."""
 
 from vibe_racer import secrets
-from vibe_racer.circuits import verdicts
 from vibe_racer.engine import landing
 from vibe_racer.engine.loop import Engine
 from vibe_racer.errors import Problem
-from vibe_racer.git import merging
+from vibe_racer.git import commits, merging
 from vibe_racer.operations import overview, sync
 from vibe_racer.operations.holding import Seams, holding
-from vibe_racer.tasks import delivering, landings, readiness, transitions
+from vibe_racer.tasks import delivering, discovery, landings, readiness, transitions
 from vibe_racer.tasks.landings import Landing
 from vibe_racer.tasks.project import Project
+from vibe_racer.tasks.records import Halted
+from vibe_racer.tasks.state import LandingKind
 from vibe_racer.tasks.task import Task
+from vibe_racer.text import one_line
+from vibe_racer.workspace import removal
+from vibe_racer.workspace.worktree import Worktree
 
 
 def obstacle(task: Task) -> str | None:
@@ -36,6 +40,17 @@ def _check(task: Task) -> None:
         raise Problem(f"Task {task.number} cannot land. {problem}") from None
 
 
+def require_committed(worktree: Worktree) -> None:
+    """What the operator left lying in the worktree must not slip into the base, or out to a remote."""
+    commits.require_settled(worktree.repo, worktree.task.branch)
+    if paths := worktree.uncommitted_code():
+        number = worktree.task.number
+        raise Problem(
+            f"Task {number} has changes that are not committed: {one_line(', '.join(paths))}. Commit or "
+            f"remove them in `vibe-racer shell {number}`, or take them in with `vibe-racer sync {number}`."
+        )
+
+
 def land_held(
     engine: Engine, *, with_plans: bool = False, message: str | None = None, is_queued: bool = False
 ) -> None:
@@ -43,7 +58,9 @@ def land_held(
     _check(engine.task)
     for _, kind in secrets.find(message or ""):
         raise Problem(f"The message holds a secret ({kind}). Take it out.")
-    engine.task.apply(delivering.landing_requested, "queued" if is_queued else "named", with_plans, message)
+    require_committed(engine.worktree)
+    how: LandingKind = "queued" if is_queued else "named"
+    engine.task.apply(delivering.landing_requested, how, engine.worktree.repo.head, with_plans, message)
     engine.task.save()
 
 
@@ -56,9 +73,20 @@ def land(
     is_queued: bool = False,
 ) -> Task:
     """Afterwards the task is ready to be driven."""
+    if found.place == "archive" and not landings.last(found):  # its landing was taken back after `clean`
+        removal.unarchive(found)
+        found = discovery.by_name(found.project, found.name)
     with holding(found, seams, _check) as engine:
         land_held(engine, with_plans=with_plans, message=message, is_queued=is_queued)
         return engine.task
+
+
+def withdraw(found: Task, seams: Seams) -> None:
+    """Call off a landing that was asked for. What has been merged for it stays."""
+    if discovery.by_name(found.project, found.name).state.delivery.landing:
+        with holding(found, seams) as engine:
+            engine.task.apply(delivering.landing_withdrawn)
+            engine.committer.conclude({}, "set aside" if engine.task.is_over else None)
 
 
 def queue(project: Project) -> tuple[list[Task], list[Task]]:
@@ -70,8 +98,11 @@ def queue(project: Project) -> tuple[list[Task], list[Task]]:
         if not isinstance(task, Task):
             continue
         is_for_github = row.pull is not None and row.pull.state == "open"
-        is_waiting = task.state.stage == "done" and row.group != "finished" and not is_for_github
-        is_ready = verdicts.first_word(task.state.review.verdict) == "merge-ready"
+        is_waiting = readiness.is_finished(task) and not (row.has_landed or is_for_github)
+        is_ready = row.verdict == "merge-ready" and task.state.stage == "done"
+        halt = task.records.load(Halted)
+        if halt and halt.cancelled:
+            continue
         if task.state.delivery.landing or (is_waiting and is_ready):
             queued.append(task)
         elif is_waiting:

@@ -20,7 +20,7 @@ from vibe_racer.tasks.task import Broken, Task
 
 Group = Literal["needs you", "ready to land", "running", "waiting", "finished"]
 GROUPS: tuple[Group, ...] = get_args(Group)
-_UNDONE = "It had landed, but its base lacks that commit now, or its branch has had more code since"
+_UNDONE = "It had landed, but that was reset or reverted, or its branch has had more code since"
 
 
 @dataclass(frozen=True)
@@ -68,11 +68,12 @@ def _measure(project: Project, base: str, tasks: dict[str, Task]) -> dict[str, S
     if not at:
         return dict.fromkeys(tasks, Standing())
     folders = peek.task_folders(project.plans_in_repo)
-    found = standings(project.top, tasks, at[0], folders)
+    starts = {tip: task.state.base.commit for tip, task in tasks.items()}
+    found = standings(project.top, starts, at[0], folders)
     finished = [tip for tip, task in tasks.items() if status.is_built(task.state)]
     merged = {tip for tip in finished if found[tip].is_merged or landings.of_all_work(tasks[tip])}
     for upstream in at[1:] if finished else []:
-        there = standings(project.top, finished, upstream, folders)
+        there = standings(project.top, dict.fromkeys(finished), upstream, folders)
         merged |= {tip for tip in finished if there[tip].is_merged}
     return found | {tip: Standing(found[tip].size, is_merged=True) for tip in merged}
 
@@ -151,4 +152,8 @@ def board(project: Project) -> list[Row]:
 
 
 def row(task: Task) -> Row:
+    """Unlike the board, it also asks whether the base still has a task that was cleaned."""
+    if task.place == "archive" and not landings.last(task):
+        rest = TaskStatus("over", _UNDONE, command=f"vibe-racer land {task.number}")
+        return Row(task, rest, "ready to land", Standing(), None)
     return _row(task, _standings(task.project, [task], are_all=False).get(task.name))

@@ -9,7 +9,7 @@ from vibe_racer.git import peek, remotes, trees
 from vibe_racer.github import feedback, pulls
 from vibe_racer.github.pulls import Pull
 from vibe_racer.operations import land, pr_branch, pr_link, pr_text, sync
-from vibe_racer.operations.holding import Seams
+from vibe_racer.operations.holding import Seams, holding
 from vibe_racer.operations.pr_link import Link
 from vibe_racer.tasks import landings, lock, readiness
 from vibe_racer.tasks.pull_request import PullRequest
@@ -133,7 +133,9 @@ def _publish(link: Link) -> bool:
     """False if the task must be driven first."""
     task = link.task
     target = link.record.target
-    # Its own branch brings nothing to merge, but edits by hand since the verdict are checked.
+    with holding(task, link.seams) as engine:
+        land.require_committed(engine.worktree)
+    # Its own branch brings nothing to merge, but commits by hand since the verdict are checked.
     link.task = sync.sync(task, link.seams, task.branch)
     if link.task.state.delivery.sync:
         return False

@@ -52,7 +52,7 @@ def description(state: State) -> str:
     changed = [
         entry.partition(") ")[2].rstrip(".") + "." for entry in state.handover.notes.get("changed", ())
     ]
-    return state.change.description or " ".join(changed) or state.review.summary or ""
+    return state.change.description or " ".join(changed)
 
 
 def left_undone(state: State) -> list[str]:

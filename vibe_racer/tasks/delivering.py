@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from vibe_racer import secrets
-from vibe_racer.tasks.state import Delivery, LandingKind, State
-from vibe_racer.text import one_line
+from vibe_racer.tasks.state import Change, Delivery, LandingKind, State
+from vibe_racer.text import printable
 
 
 def attended(state: State, is_attended: bool) -> State:
@@ -29,8 +29,12 @@ def merge_checked(state: State) -> State:
     return replace(state, review=replace(state.review, verdict=None), delivery=delivery)
 
 
-def landing_requested(state: State, how: LandingKind, with_plans: bool, message: str | None) -> State:
-    wish = replace(state.delivery, landing=how, with_plans=with_plans, message=message, refusal=None)
+def landing_requested(
+    state: State, how: LandingKind, at: str, with_plans: bool, message: str | None
+) -> State:
+    wish = replace(
+        state.delivery, landing=how, asked_at=at, with_plans=with_plans, message=message, refusal=None
+    )
     return replace(state, delivery=wish)
 
 
@@ -40,8 +44,21 @@ def delivery_over(state: State) -> State:
 
 
 def delivery_refused(state: State, why: str) -> State:
-    refusal = one_line(secrets.mask(why), 1500)
-    return replace(state, delivery=replace(delivery_over(state).delivery, refusal=refusal))
+    """The options stay, so that the command to try again can repeat them."""
+    refusal = printable(secrets.mask(why)).strip()[:2000]
+    delivery = replace(state.delivery, sync=None, landing=None, asked_at=None, refusal=refusal)
+    return replace(state, delivery=delivery)
+
+
+def landing_withdrawn(state: State) -> State:
+    return replace(state, delivery=replace(state.delivery, landing=None, asked_at=None))
+
+
+def followed_up_after_landing(state: State) -> State:
+    """What was said of the change is in the commit that has landed. The next one needs words of its own."""
+    notes = {kind: lines for kind, lines in state.handover.notes.items() if kind != "changed"}
+    change = Change(subject=f'Follow up on "{state.title}"')
+    return replace(state, change=change, handover=replace(state.handover, notes=notes))
 
 
 def landed(state: State, commit: str) -> State:

@@ -34,7 +34,7 @@ def note(task: Folder, landing: Landing) -> None:
 
 def _is_held(task: Folder, landing: Landing) -> bool:
     top = task.project.top
-    if landing.is_remote or peek.is_ancestor(top, landing.commit, landing.base):
+    if landing.is_remote:
         return True
     return any(peek.has_change_of(top, tip, landing.commit) for tip in peek.with_upstream(top, landing.base))
 

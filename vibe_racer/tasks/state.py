@@ -14,6 +14,7 @@ from vibe_racer.circuits.verdicts import Result
 PauseKind = Literal[
     "milestone", "checks", "baseline", "setup", "spend", "approval", "verdict", "expectations"
 ]
+ALREADY = "already"
 LandingKind = Literal["named", "queued"]
 
 
@@ -132,6 +133,8 @@ class Delivery:
     sync: str | None = None
     """What is to be merged in: `base`, or a commit."""
     unchecked_merge: bool = False
+    asked_at: Annotated[str | None, Key("landing_asked_at")] = None
+    """The task's commit when its landing was asked for."""
     landing: LandingKind | None = None
     """A queued task lands only if it is merge-ready."""
     with_plans: bool = False
@@ -139,7 +142,7 @@ class Delivery:
     refusal: Annotated[str | None, Key("delivery_refusal")] = None
     """Why the last sync or landing was given up."""
     landed: str | None = None
-    """The commit that gave the base the work."""
+    """The commit that gave the base the work, or `already` if the base had it from elsewhere."""
     unattended: bool = False
     """The revision under way answers a pull request, and nobody waits to read its QA report."""
 

@@ -12,7 +12,7 @@ from vibe_racer.errors import Problem
 from vibe_racer.git import peek
 from vibe_racer.tasks import inbox, landings, lock, revising, state_file, stop_summary, stops
 from vibe_racer.tasks.records import Activity, Halted, Holder, OpenJournal, Pending
-from vibe_racer.tasks.state import State
+from vibe_racer.tasks.state import ALREADY, State
 from vibe_racer.tasks.stop_summary import Choice
 from vibe_racer.tasks.task import Broken, Folder, Task
 from vibe_racer.text import one_line
@@ -146,10 +146,24 @@ def _in_motion(task: Task) -> TaskStatus | None:
     return None
 
 
+def landed_in_words(task: Task) -> str:
+    base = task.state.base.branch
+    commit = task.state.delivery.landed or ""
+    return (
+        f"{base} already had all of its work." if commit == ALREADY else f"Landed on {base} as {commit[:12]}."
+    )
+
+
+def _land_again(task: Task) -> str:
+    wish = task.state.delivery
+    options = ["--with-plans"] * wish.with_plans + (["-m", wish.message] if wish.message else [])
+    return shlex.join(["vibe-racer", "land", str(task.number), *options])
+
+
 def _delivery_notes(task: Task) -> list[str]:
     delivery = task.state.delivery
     if delivery.landed and not delivery.refusal:
-        return [f"Landed on {task.state.base.branch} as {delivery.landed[:12]}."]
+        return [landed_in_words(task)]
     return [delivery.refusal] if delivery.refusal else []
 
 
@@ -162,7 +176,7 @@ def _over(task: Task) -> TaskStatus:
     if state.delivery.landed:
         return TaskStatus("over", reason or "", command="vibe-racer clean")
     if state.delivery.refusal:
-        return TaskStatus("over", reason or "", command=f"vibe-racer land {task.number}, once that is mended")
+        return TaskStatus("over", reason or "", command=f"once that is mended, {_land_again(task)}")
     brief = task.shown(BRIEF) if task.place == "worktree" else None
     return TaskStatus("over", reason or "The race is over", brief, command, list(state.evidence.proof))
 
@@ -173,9 +187,9 @@ def _errand(task: Task) -> str | None:
     if task.place in ("checkout", "archive") or task.state.stage == "dropped":
         return None
     if delivery.landing:
-        return "It is about to land"
+        return f"The next drive lands it, unless you run `vibe-racer stop {task.number}`"
     if delivery.sync or (delivery.unchecked_merge and task.step):
-        return "It is about to be synced"
+        return "The next drive syncs it"
     return "Your note is waiting" if revising.author_for(task, inbox.waiting(task)) else None
 
 
@@ -187,7 +201,8 @@ def _resting(task: Task) -> TaskStatus:
     if task.held_in:
         return _held(task, task.held_in)
     if errand:
-        return TaskStatus("ready", _why_halted(task) or errand, None, "vibe-racer drive")
+        reason = ". ".join(part.rstrip(".") for part in (_why_halted(task), errand) if part)
+        return TaskStatus("ready", reason, None, "vibe-racer drive")
     if state.stage == "error":
         reason = state.position.error_message or "No reason was recorded"
         return TaskStatus(

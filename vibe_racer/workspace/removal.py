@@ -125,6 +125,11 @@ def archive(task: Folder) -> None:
         draft.rename(task.archive)
 
 
+def unarchive(task: Folder) -> None:
+    """Give the task its branch again. Its worktree is then made like any that was lost."""
+    history.restore_branch(Repo(task.project.top), task.branch, peek.ARCHIVE + task.name)
+
+
 def take_back(task: Folder) -> None:
     """Undo the creation of a task that has never held anyone's work."""
     remove(task, puts_by=False)

@@ -22,6 +22,8 @@ class Incoming:
     ours: str
     theirs: str
     merge: Merge
+    dropped: str | None
+    """The task's start, if the other side's history no longer has that."""
 
 
 def commit_of(task: Task, source: str) -> str:
@@ -62,10 +64,12 @@ def incoming(worktree: Worktree, source: str) -> Incoming:
     merging.require_possible()
     ours = worktree.repo.head
     theirs = commit_of(task, source)
-    merge = merging.merge(Repo(task.project.top), ours, theirs, _counted_from(task, theirs))
+    since = _counted_from(task, theirs)
+    merge = merging.merge(Repo(task.project.top), ours, theirs, since)
     worktree.pin("merge", merge.tree)
     name = landings.base_of(task) if source == BASE else f"commit {theirs[:12]}"
-    return Incoming(name, ours, theirs, _with_folders_settled(worktree, merge, ours, theirs))
+    dropped = since if since == task.state.base.commit else None
+    return Incoming(name, ours, theirs, _with_folders_settled(worktree, merge, ours, theirs), dropped)
 
 
 def complete(worktree: Worktree, merge: Incoming, tree: str) -> None:

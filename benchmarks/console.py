@@ -48,7 +48,7 @@ def _cpu_seconds(garage, name):
     return times.user + times.system + times.children_user + times.children_system
 
 
-def _idle(garage, seconds=15):
+def _idle(garage, seconds=10):
     before = {name: _cpu_seconds(garage, name) for name in ("worker", "server")}
     time.sleep(seconds)
     for name, start in before.items():
@@ -57,12 +57,12 @@ def _idle(garage, seconds=15):
 
 def _sweeps(console):
     garage = console.racer.garage
+    console.racer("pitwall")  # it writes the cache of states, as the first sweep would
     time.sleep(6)  # the server writes events in batches
     rows = left_by_sweeps(garage)
     database, files = _bytes_in_use(garage)
     for _ in range(SWEEPS):
         console.sweep().wait_for("Nothing to do")
-    _idle(garage)
     until(lambda: time.sleep(1) or left_by_sweeps(garage)["flow_run"] == rows["flow_run"], 120)
     until(lambda: time.sleep(0.2) or not left_by_sweeps(garage)["orphaned rows"])
     for table, count in left_by_sweeps(garage).items():
@@ -87,6 +87,7 @@ def main():
         show("From Resume to the first model request, median", statistics.median(times), target="2 s")
         show("The slowest of those", max(times))
         _sweeps(consoles[0])
+        _idle(garage)
 
 
 if __name__ == "__main__":

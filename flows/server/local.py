@@ -23,6 +23,7 @@ from vibe_racer.flows.server.daemons import Daemon
 from vibe_racer.home import home, private_folder
 
 _START_SECONDS = 120
+_PORT_SECONDS = 5
 
 
 class ServerGone(Halt):
@@ -123,12 +124,13 @@ def answers(at: Address) -> bool:
 
 
 def _free_port(wanted: int) -> int:
-    with socket.socket() as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            probe.bind(("127.0.0.1", wanted))
-        except OSError:
-            probe.bind(("127.0.0.1", 0))
+    """A running drive knows only the old port, and a server that was just killed holds it a moment longer."""
+    patience = time.monotonic() + _PORT_SECONDS
+    while time.monotonic() < patience:
+        with suppress(OSError), socket.create_server(("127.0.0.1", wanted)) as probe:
+            return int(probe.getsockname()[1])
+        time.sleep(0.05)
+    with socket.create_server(("127.0.0.1", 0)) as probe:
         return int(probe.getsockname()[1])
 
 

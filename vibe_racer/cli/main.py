@@ -69,13 +69,14 @@ class _Commands(click.Group):
 @click.version_option(__version__, message="vibe-racer %(version)s")
 @click.pass_context
 def cli(context: click.Context) -> None:
-    """Takes a coding task from a one-line objective to a git branch whose tests prove the change.
+    """Takes a coding task from a one-line objective to a proven, merged change.
 
     \b
     Example:
       vibe-racer init
       vibe-racer new "Add search" -d "Search notes by title"
       vibe-racer drive
+      vibe-racer land 1
     """
     if os.environ.get("NO_COLOR"):
         context.color = False

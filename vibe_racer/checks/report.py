@@ -17,7 +17,7 @@ _MAX_NAMED = 40
 
 def _section(comparison: Comparison) -> str:
     output = comparison.result.output
-    if not baseline.fails(comparison.result):
+    if not comparison.blocks:
         output = "\n".join(output.splitlines()[-10:])
     heading = f"**{escaped(comparison.headline)}**"
     return f"{heading}\n\n{fenced(output)}" if output.strip() else heading

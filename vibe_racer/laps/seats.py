@@ -84,7 +84,6 @@ def _prompt(context: Context, step: SeatStep, attached: list[Attachment], *, con
         step=step,
         story=brief.story(state, str),
         risks=state.review.risks,
-        base_commit=(state.base.commit or "HEAD")[:12],
         continued=continued,
         decides=not verdicts.is_advisory(state.circuit, step),
         structured=contracts.expected(step) is not None,

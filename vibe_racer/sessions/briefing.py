@@ -90,6 +90,7 @@ class Briefing:
             "own_lines": own_lines[:_MAX_OWN_LINES],
             "last_error": error.message if error and error.steps == state.ledger.steps else None,
             "checks": self._project.settings.commands.checks,
+            "base_commit": (state.base.commit or "HEAD")[:12],
             "tolerated": state.evidence.tolerated,
             "auto": state.wishes.auto,
             "unread": state.progress.unread,

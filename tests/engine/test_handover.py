@@ -3,7 +3,7 @@
 import pytest
 
 from tests.pit import Killed
-from tests.rig import APPROVES, SCRIPTS, answers, does, in_turn, milestone, playbook, says, writes
+from tests.rig import APPROVES, OBJECTS, SCRIPTS, answers, does, in_turn, milestone, playbook, says, writes
 from vibe_racer.operations.accept import accept
 from vibe_racer.operations.revise import revise
 from vibe_racer.rehearsal.api import text
@@ -152,3 +152,17 @@ def test_what_the_cleanup_leaves_undone_is_shown_at_the_checklist(pit):
     assert "the manual is generated" in pit.status().notes[0]
     assert pit.status().verdict == "not merge-ready: 1 thing left undone"
     assert pit.status().choices[0].action == "revise"
+
+
+def test_a_second_pass_is_asked_for_the_description_again(pit):
+    def builds(subject):
+        return lambda turn: [
+            [bash("echo x >> app.py")],
+            [text(f"## Handover\nUndone: nothing\nSubject: {subject}")],
+        ]
+
+    passes = in_turn(builds("Greet and wave"), builds("Greet"))
+    pit.script({"step: implement": passes, "step: review": in_turn(OBJECTS, APPROVES)})
+    pit.run()
+    assert "Subject: <" in pit.sessions("step: implement")[1].prompt
+    assert brief.subject(pit.task().state) == "Greet"

@@ -11,7 +11,6 @@ from vibe_racer.laps.seat_answers import SeatAnswer
 from vibe_racer.prompts import Attachment
 from vibe_racer.sessions.assignment import Assignment
 from vibe_racer.tasks import brief
-from vibe_racer.tasks.state import State
 from vibe_racer.tasks.task import Task
 from vibe_racer.tasks.work_records import AllowedChanges
 from vibe_racer.workspace.base import Workspace
@@ -68,11 +67,6 @@ def _seat_key(task: Task, step: SeatStep) -> str:
     return f"{step.seat or step.name}.{step.kind}.{beside}"
 
 
-def _describes(state: State, step: SeatStep) -> bool:
-    """A fix within the task leaves the change's description true. What the operator adds may not."""
-    return step.changes_code and (not state.change.subject or bool(state.wishes.note))
-
-
 def _prompt(context: Context, step: SeatStep, attached: list[Attachment], *, continued: bool) -> str:
     state = context.task.state
     objector = state.review.sent_back_by if step.changes_code else None
@@ -89,7 +83,7 @@ def _prompt(context: Context, step: SeatStep, attached: list[Attachment], *, con
         structured=contracts.expected(step) is not None,
         sent_back_by=objector,
         findings=state.review.findings if objector and not has_report else [],
-        subjects=handing_over.subjects_to_match(context) if _describes(state, step) else None,
+        subjects=handing_over.subjects_to_match(context) if step.changes_code else None,
         has_changed_expectations=bool(state.evidence.expectations),
     )
 

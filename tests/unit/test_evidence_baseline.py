@@ -1,9 +1,6 @@
-from types import SimpleNamespace
-
 import pytest
 
 from vibe_racer.evidence.baseline import after_rerun, compare, fails, is_covered, remarks
-from vibe_racer.evidence.expectations import in_results
 from vibe_racer.evidence.proof import runs_tests
 from vibe_racer.evidence.results import CheckResult, Proof
 
@@ -134,14 +131,3 @@ def test_the_lines_of_a_proof_are_bounded():
 def test_a_line_of_proof_names_only_as_many_tests_as_fit():
     proof = Proof(is_needed=True, tests_written=True, proving=[letter * 70 for letter in "abcde"])
     assert proof.lines[0].endswith(f"{'a' * 70}, {'b' * 70} and 3 more.")
-
-
-def test_a_name_that_holds_the_clocks_time_is_no_changed_expectation():
-    def at(second, status="passed"):
-        return result(0, tests={f"adds a day => 2030-01-02T03:04:0{second}.678Z": status})
-
-    plan = SimpleNamespace(before=[], after=[])
-    assert in_results(plan, at(1), current=at(2), base_tests=at(3)) == {}
-    assert list(in_results(plan, at(1), at(2, "skipped"), at(3)).values()) == ["is now skipped"]
-    # The base's own test keeps its name, so this date was written out, and the change has edited it.
-    assert list(in_results(plan, at(1), at(2), at(1)).values()) == ["is gone"]

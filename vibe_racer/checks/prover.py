@@ -9,6 +9,7 @@ from vibe_racer.checks.report import Report
 from vibe_racer.checks.suite import Suite
 from vibe_racer.circuits.prose import is_prose
 from vibe_racer.evidence import proof as rules
+from vibe_racer.evidence import unsteady_names
 from vibe_racer.evidence.results import CheckResult, Proof
 from vibe_racer.git import peek, trees
 from vibe_racer.git.scope import Scope
@@ -83,7 +84,21 @@ class Prover:
         if plan.on_base is not None and lines:
             tree = trees.with_files(self.worktree.repo, base_tree, plan.on_base, modes_from=scope.tip)
             on_base = self._run_on_base(tree, scope.tip, lines, partial(rules.is_surprising, plan, baseline))
-        return rules.judge(plan, baseline=baseline, current=current, on_base=on_base, base_tests=base_tests)
+        again = None
+        later = {result.command: result for result in base_tests or current}
+        if any(unsteady_names.are_suspected(old, later.get(old.command, old)) for old in baseline):
+            again = self._run_base_again(base_tree, scope.tip, lines)
+        return rules.judge(
+            plan, baseline=baseline, current=current, on_base=on_base, base_tests=base_tests, base_again=again
+        )
+
+    def _run_base_again(self, base_tree: str, tip: str, lines: list[str]) -> list[CheckResult]:
+        """It is never remembered: a name that holds the date may change only later."""
+        self.log.announce("info", "Proving: the base once more, to see which test names change by themselves")
+        try:
+            return self.suite.run(base_tree, lines, dependencies_of=tip)
+        except SetupFailed as failure:
+            return self._without_a_run(failure, base_tree, lines)
 
     def _run_base_tests(self, tree: str, tip: str, baseline: list[CheckResult]) -> list[CheckResult]:
         """A failure is run again, or a flaky test would show as a changed expectation."""

@@ -9,7 +9,7 @@ from vibe_racer.evidence.commands import is_named
 from vibe_racer.evidence.plans import ProofPlan
 from vibe_racer.evidence.results import FAILING, CheckResult
 from vibe_racer.evidence.sources import TestSource, sources_of
-from vibe_racer.evidence.timed_names import under_old_names
+from vibe_racer.evidence.unsteady_names import under_old_names
 from vibe_racer.text import one_line
 
 _HAS_PLACE = re.compile(r"\S+\.\w+: ")
@@ -17,10 +17,15 @@ _COVERAGE = re.compile(r"\bcoverage\b.*(?:threshold|fail|not reached|not met)", 
 
 
 def in_results(
-    plan: ProofPlan, baseline: CheckResult, current: CheckResult, base_tests: CheckResult
+    plan: ProofPlan,
+    baseline: CheckResult,
+    current: CheckResult,
+    base_tests: CheckResult,
+    base_again: CheckResult | None = None,
 ) -> dict[str, str]:
     """For one check: what has become of each test, or of the check, that does not hold."""
-    current, base_tests = under_old_names(baseline, current, base_tests)
+    if base_again:
+        current, base_tests = under_old_names(baseline, base_again, current, base_tests)
     flaky = {*baseline.flaky, *current.flaky, *base_tests.flaky}
     newcomers = [
         test for test, status in current.tests.items() if test not in baseline.tests and status != "skipped"

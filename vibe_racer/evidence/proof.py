@@ -71,6 +71,7 @@ def judge(
     current: list[CheckResult],
     on_base: list[CheckResult] | None,
     base_tests: list[CheckResult] | None,
+    base_again: list[CheckResult] | None = None,
 ) -> Proof:
     """Results are paired by their command, so `on_base` may leave out the checks that run no tests."""
     evidence = _Evidence()
@@ -81,7 +82,9 @@ def judge(
         as_it_was = _of(now.command, base_tests) or now
         without = before if plan.on_base is None else _of(now.command, on_base)
         if before:
-            changed.update(expectations.in_results(plan, before, now, as_it_was))
+            changed.update(
+                expectations.in_results(plan, before, now, as_it_was, _of(now.command, base_again))
+            )
             held.update(test for test, status in before.tests.items() if status == "passed")
         if not plan.is_needed or without is None:
             continue

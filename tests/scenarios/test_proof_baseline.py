@@ -5,6 +5,9 @@ import pytest
 from tests.proof_cases import BREAK, FIX, FIXED, HALF, OLD
 from tests.proof_rig import PYTEST, RED, builds_with, makes, pause, prepare, prompt, section
 from tests.rig import in_turn
+from vibe_racer.checks import old_failures
+from vibe_racer.tasks import discovery
+from vibe_racer.tasks.work_records import LastChecks
 
 FAILING = "not merge-ready: the checks fail"
 RUFF = "ruff check --select F --no-cache ."
@@ -70,10 +73,39 @@ def test_a_check_that_could_not_start_is_asked_about_again_once_it_fails_otherwi
     assert f"exit code {code}" in pause(pit)
     if when == "at the pause":
         pit.put({"tool": script}, tmp_path)
+    else:  # a project's record may hold such a failure, though a tick adds none
+        [task] = discovery.all_tasks(pit.project)
+        old_failures.accept(pit.project, task.records.load(LastChecks).results)
     assert pit.go_on() == "need_operator"
     assert pit.state()["pause_kind"] == "baseline"
     assert "E1 bad" in pause(pit)
     assert pit.go_on() == "done"
+
+
+@pytest.mark.parametrize("check", ["nonesuch", "make lint", "false the-tests-are-left-out"])
+def test_no_tick_tolerates_a_check_that_could_not_start(pit, check):
+    prepare(pit, makes(FIX), {"Makefile": "lint:\n\tnonesuch\n"}, [check])
+    assert run_past_the_baseline(pit) == "need_operator"
+    assert not pit.laps
+    assert "or delete it" in pause(pit) or "install its program" in pause(pit)
+    assert "sandbox.unconfined" not in pause(pit)
+    assert "decide to go on" not in pause(pit)
+
+
+CASES = "import app, pytest, uuid\n@pytest.mark.parametrize('x', {})\ndef test_case(x): assert x\n"
+
+
+def test_cases_with_another_name_in_each_run_hold(pit):
+    prepare(pit, makes(FIX), {"tests/test_cases.py": CASES.format("[uuid.uuid4().hex]")})
+    assert pit.run() == "done"
+    assert pit.verdict() == "merge-ready"
+
+
+def test_a_case_that_the_product_has_replaced_is_gone(pit):
+    files = {"codes.py": "ALL = [404]", "tests/test_cases.py": "import codes\n" + CASES.format("codes.ALL")}
+    prepare(pit, makes(FIX | {"codes.py": "ALL = [410]"}), files)
+    assert pit.run() == "need_operator"
+    assert "is gone" in pause(pit)
 
 
 def test_with_only_an_exit_code_it_is_not_claimed_that_nothing_new_fails(pit):

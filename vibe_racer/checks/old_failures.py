@@ -16,12 +16,18 @@ _WAY_OUT = (
     "Fix the cause (often `commands.setup` or `copy` in .vibe-racer.yml), or decide to go on: exactly these "
     "failures are then tolerated, in this project's later tasks too, and any new one blocks."
 )
+_WAY_TO_START = (
+    "Make `{command}` able to start: install its program, by hand or in `commands.setup`. "
+    "Or correct or remove it under `commands.validate` in .vibe-racer.yml. "
+    "It is then tried again, and is never tolerated as it is."
+)
 
 
 def accept_what_was_shown(task: Task) -> None:
     """The operator has resumed from the pause at the baseline."""
     shown = task.records.load(LastChecks) or LastChecks([])
-    accept(task.project, shown.results)
+    # Their tick may mean "I installed it". If that did not take, the check would verify nothing from now on.
+    accept(task.project, [result for result in shown.results if not causes.could_not_start(result)])
     task.records.delete(TreeResults)  # they may have mended the cause, so the checks run again
 
 
@@ -61,8 +67,8 @@ class OldFailures:
         trial = self.task.project.records.load(TrialResults)
         for tried in trial.results if trial else []:
             if trial and tried.command == result.command and baseline.is_covered(result, tried):
-                return f"`{result.command}`: {trial.causes[result.command]}"
-        return f"`{result.command}`: {causes.without_comparison(result)}"
+                return trial.causes[result.command]
+        return causes.without_comparison(result)
 
     def _unaccepted(self, results: list[CheckResult]) -> list[CheckResult]:
         accepted = accepted_in(self.task.project)
@@ -80,6 +86,24 @@ class OldFailures:
         when = "before any work has been done"
         if self.task.state.evidence.checks is not None:
             when = "on the base's code, without this task's work"
-        why = f"Checks fail {when}: {', '.join(result.command for result in unaccepted)}."
-        why = " ".join([why, *map(self._cause, unaccepted)])
-        raise NeedsOperator("baseline", Report(unaccepted).notice(row, why, [_WAY_OUT]))
+        reasons = [f"`{result.command}` fails {when}. {self._cause(result)}" for result in unaccepted]
+        why = " ".join(reason.rstrip().removesuffix(".") + "." for reason in reasons)
+        report = Report([_with_fitting_notes(result) for result in unaccepted])
+        raise NeedsOperator("baseline", report.notice(row, why, _ways_out(unaccepted)))
+
+
+def _with_fitting_notes(result: CheckResult) -> CheckResult:
+    """Leaving the sandbox installs no program."""
+    if causes.could_not_start(result):
+        return result.model_copy(update={"notes": causes.remedies(result)})
+    return result
+
+
+def _ways_out(failing: list[CheckResult]) -> list[str]:
+    unstarted = [result.command for result in failing if causes.could_not_start(result)]
+    items = [_WAY_TO_START.format(command=line) for line in unstarted if line != causes.TESTS_LEFT_OUT]
+    if causes.TESTS_LEFT_OUT in unstarted:
+        items.append(f"Replace `{causes.TESTS_LEFT_OUT}` in .vibe-racer.yml with the tests, or delete it.")
+    if len(unstarted) < len(failing):
+        items.append(_WAY_OUT)
+    return items

@@ -7,7 +7,7 @@ import click
 from vibe_racer import settings
 from vibe_racer.agent import binary, readiness
 from vibe_racer.agent.runner import SandboxedRunner
-from vibe_racer.checks import old_failures
+from vibe_racer.checks import causes, old_failures
 from vibe_racer.circuits import catalog
 from vibe_racer.cli import common, output, trial
 from vibe_racer.errors import Problem
@@ -97,18 +97,18 @@ def _commands() -> str:
                 f"`{program}` is not {where}, so `{line}` cannot run. Install it, or correct `commands`."
             )
         unknown.append(f"`{program}`")
-    if unknown and not _has_passed_a_trial(project):
-        raise _Unknown(
-            f"not found, unless set-up installs it: {', '.join(dict.fromkeys(unknown))}. "
-            "`vibe-racer doctor --trial` finds out"
-        )
+    if unknown and not _has_started_in_a_trial(project):
+        raise _Unknown(f"not found, unless set-up installs it: {', '.join(dict.fromkeys(unknown))}")
     return "; ".join(commands.checks) or "none, so nothing is verified. Add some under `commands.validate`"
 
 
-def _has_passed_a_trial(project: Project) -> bool:
+def _has_started_in_a_trial(project: Project) -> bool:
+    """A trial is on record only if its set-up succeeded. A check that found faults has started too."""
     last = project.records.load(TrialResults)
-    passed = [result.command for result in last.results if result.code == 0] if last else None
-    return passed == project.settings.commands.checks
+    if last is None:
+        return False
+    started = [result.command for result in last.results if not causes.could_not_start(result)]
+    return started == project.settings.commands.checks
 
 
 def _trial() -> str:
@@ -148,7 +148,8 @@ def command(with_trial: bool) -> int:
         try:
             output.say(f"ok    {name:9} {check()}")
         except _Unknown as doubt:
-            output.say(f"?     {name:9} {doubt}", "yellow")
+            advice = "See the trial above" if with_trial else "`vibe-racer doctor --trial` finds out"
+            output.say(f"?     {name:9} {doubt}. {advice}", "yellow")
         except Problem as problem:
             text = "not checked, for the reason above" if str(problem) in failures else str(problem)
             output.say(f"FAIL  {name:9} " + text.replace("\n", "\n" + " " * 16), "red")

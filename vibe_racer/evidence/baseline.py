@@ -10,6 +10,7 @@ from vibe_racer.text import one_line, plural
 
 # From here on an exit code is the shell's: a time-out, a program that is missing, a signal.
 _FIRST_ABNORMAL_CODE = 124
+CANNOT_START = (126, 127)
 _LARGE_SKIPPED_SHARE = 0.25
 
 
@@ -145,6 +146,8 @@ def _other_reason(result: CheckResult, baseline: CheckResult) -> str:
 
 def _extent(result: CheckResult) -> str:
     """What is known about a tolerated failure, and what is not."""
+    if result.code in CANNOT_START and not result.tests:
+        return "a program could not start, so a new failure might not show"
     parts = []
     if result.failing_tests:
         parts.append(plural(len(result.failing_tests), "failing test"))

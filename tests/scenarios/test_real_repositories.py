@@ -1,5 +1,6 @@
 """The trial, the early baseline, and git as people have it."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -53,6 +54,36 @@ def test_tests_that_are_left_out_fail_the_set_up_and_stop_a_task_before_it_spend
     pit.configure(commands={"validate": ["true"]})
     pit.go_on()
     assert pit.laps
+
+
+@pytest.mark.parametrize("checkout", ["sparse", "on a branch"])
+def test_detection_reads_the_base(pit, checkout):
+    workflow = "on: push\njobs: {a: {steps: [{run: make check}, {run: shellcheck a.sh}]}}"
+    pit.commit({"Makefile": "test:\n\ttrue\ncheck:\n\ttrue\n", ".github/workflows/ci.yml": workflow})
+    if checkout == "sparse":
+        pit.git("sparse-checkout", "set", "--cone", "src")
+    else:
+        pit.git("switch", "-c", "feature")
+        pit.commit({".github/workflows/ci.yml": workflow.replace("make check", "make test")})
+    (pit.root / ".vibe-racer.yml").unlink()
+    assert init.set_up(pit.project, None, print).choices.checks == ["make check"]
+    assert "# CI also runs `shellcheck a.sh`, which is not" in (pit.root / ".vibe-racer.yml").read_text()
+
+
+def test_a_base_behind_its_upstream_is_named(pit):
+    base = pit.project.base_branch
+    pit.git("switch", "-c", "ahead")
+    choices = set_up(pit, {"a.md": "a"}).choices
+    pit.git("branch", "--set-upstream-to=ahead", base)
+    assert "1 commit behind its upstream" in init.warnings_about(pit.project, choices)[0]
+
+
+@pytest.mark.skipif(not shutil.which("npm"), reason="needs npm")
+def test_a_linter_outlives_the_script_that_ran_it(pit):
+    defined = {"pretest": "npm run lint", "lint": "true", "test": "echo no way; false", "test:unit": "true"}
+    outcome = set_up(pit, {"package.json": json.dumps({"scripts": defined}), ".npmrc": "offline=true"})
+    assert outcome.choices.checks == ["npm run test:unit", "npm run lint"]
+    assert "no way" in outcome.trial.checks[0].log.read_text()
 
 
 def test_a_project_without_tests_is_set_up(pit):

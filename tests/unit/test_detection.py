@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from vibe_racer import yaml_files
 from vibe_racer.operations import settings_file
 from vibe_racer.settings import Settings
-from vibe_racer.toolchains import detect
+from vibe_racer.toolchains import detect, registries
 from vibe_racer.toolchains.detection import python_install, scripts
+from vibe_racer.toolchains.detection.project_files import ProjectFiles
 
 PROJECT = '[project]\nname = "a"\n'
 A_TEST = {"tests/test_a.py": "def test_a(): pass"}
@@ -93,6 +94,33 @@ def test_set_up_installs_what_the_tests_need(found_in, monkeypatch, case):
     monkeypatch.setattr(python_install.shutil, "which", lambda name: name in ("uv", "poetry"))
     files, expected = SETUPS[case]
     assert found_in(files).setup[-1].endswith(expected)
+
+
+def test_a_workflow_that_builds_pull_requests_is_read_though_it_releases_too(found_in):
+    found = found_in({"setup.py": ""} | ci("mypy a", "pytest", name="build-release", on="pull_request"))
+    assert [check.ways[0] for check in found.checks] == ["mypy a", "python -m pytest"]
+
+
+def test_checks_that_only_ci_runs_are_named(found_in):
+    actions = ["actions/checkout@v4", "a/golangci-lint-action@v9", "a/test-reporter@v1"]
+    lines = [
+        "pip install pytest",
+        "test -f a",
+        "tox -e py",
+        "tox -e types",
+        "go test ./...",
+        "shellcheck a.sh",
+    ]
+    steps = [{"uses": name} for name in actions] + [{"run": line} for line in lines]
+    tox = "[testenv]\ncommands = pytest\n[testenv:types]\ncommands = pyright"
+    found = found_in({"go.mod": "", "tox.ini": tox} | ci(steps=steps))
+    assert found.only_in_ci == ["pyright", "shellcheck a.sh", "a/golangci-lint-action"]
+
+
+def test_a_registry_is_listed_though_its_manager_is_missing(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("GOPROXY", "https://modules.example,direct")
+    assert "modules.example" in registries.hosts(tmp_path, ProjectFiles(tmp_path, tmp_path), ["go"])
 
 
 @settings(derandomize=True, max_examples=100, deadline=None)

@@ -47,6 +47,8 @@ def set_up(project: Project, *, tries: bool = True) -> init.Outcome:
     }
     for name, values in summary.items():
         output.say(f"  {name + ':':8}{'; '.join(values) or 'none found'}")
+    for warning in init.warnings_about(project, choices):
+        output.say(warning, "yellow")
     if outcome.has_failed:
         raise Problem(
             f"The project's tests could not run. Fix the cause above, or `commands` in {path}. "
@@ -74,6 +76,8 @@ def command(no_trial: bool) -> None:
     if project.is_set_up:
         project.settings  # noqa: B018 - reports a mistake in them
         output.say(f"{output.near(project.root / settings.FILE)} exists already, and is left as it is.")
+        output.say("To try its commands: vibe-racer doctor --trial")
+        output.say("To detect them again, delete the file and run: vibe-racer init")
     else:
         tried = set_up(project, tries=not no_trial).trial
         if tried and any(baseline.fails(check.result) for check in tried.fit):

@@ -42,5 +42,7 @@ def show(trial: Trial, unfit: str) -> None:
             output.say(f"  ok        {text}")
         if tried.cause:
             output.say(_INDENT + tried.cause)
+        if tried.log and baseline.fails(tried.result) and tried.result.output.strip():
+            output.say(f"{_INDENT}Full output: {tried.log}")
     for remark in baseline.remarks([tried.result for tried in trial.fit]):
         output.say(f"  {remark}", "yellow")

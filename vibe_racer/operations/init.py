@@ -8,15 +8,17 @@ from vibe_racer.checks.causes import TESTS_LEFT_OUT
 from vibe_racer.errors import Halt, Problem
 from vibe_racer.evidence.commands import looks_like_tests
 from vibe_racer.git import peek
-from vibe_racer.operations import settings_file
+from vibe_racer.operations import committed_files, settings_file
 from vibe_racer.operations import trial as trials
 from vibe_racer.operations.settings_file import Choices
 from vibe_racer.operations.trial import Trial
 from vibe_racer.operations.trial_ground import Progress
 from vibe_racer.sandbox.commands import CommandRunner
 from vibe_racer.tasks.project import Project
+from vibe_racer.text import plural
 from vibe_racer.toolchains import detect, registries
 from vibe_racer.toolchains.detection.found import Check, Role, Toolchain
+from vibe_racer.toolchains.detection.project_files import ProjectFiles
 from vibe_racer.workspace import lifecycle
 
 
@@ -54,26 +56,58 @@ def _base_commit(project: Project) -> str:
     return lifecycle.start_point(project, project.base_branch)
 
 
-def set_up(project: Project, runner: CommandRunner | None, progress: Progress) -> Outcome:
-    """Without a runner, nothing is tried. The file is written last, so an interrupted run can be repeated."""
-    found = detect.detect(project.root, project.top)
-    choices = Choices(
-        base_branch=peek.detect_base(project.top),
-        commit_subject=detect.commit_subject(project.top),
-        readme=detect.readme(project.root),
+def _read(project: Project, source: ProjectFiles, base: str) -> tuple[Toolchain, Choices]:
+    found = detect.detect(source.root, source.top)
+    hosts = registries.hosts(project.root, source, found.managers)
+    return found, Choices(
+        base_branch=base,
+        commit_subject=detect.commit_subject(source.top) or detect.commit_subject(project.top),
+        readme=detect.readme(source.root),
         setup=found.setup,
         reports=found.reports,
-        hosts=registries.hosts(project.root, project.top, found.managers),
+        hosts=hosts,
         checks=[check.ways[0] for check in found.checks],
         left_out=found.left_out,
+        only_in_ci=found.only_in_ci,
+        lacks_registry=bool(found.managers) and not hosts,
     )
+
+
+def _detect(project: Project) -> tuple[Toolchain, Choices]:
+    """From the base's files, on which tasks start. The checkout's serve a project that is not there yet."""
+    base = peek.detect_base(project.top)
+    if commit := peek.commit_of(project.top, base):
+        with committed_files.copy_of(commit, project.root, project.top) as source:
+            found, choices = _read(project, source, base)
+        if found.setup or found.checks or found.left_out:
+            return found, choices
+    return _read(project, ProjectFiles(project.root, project.top), base)
+
+
+def warnings_about(project: Project, choices: Choices) -> list[str]:
+    found = list(choices.about_ci)
+    if choices.lacks_registry:
+        found.append(settings_file.NO_REGISTRY)
+    if behind := peek.commits_behind(project.top, choices.base_branch):
+        found.append(
+            f"{choices.base_branch} is {plural(behind, 'commit')} behind its upstream. "
+            "These settings, and tasks, start from it as it is here."
+        )
+    return found
+
+
+def set_up(project: Project, runner: CommandRunner | None, progress: Progress) -> Outcome:
+    """Without a runner, nothing is tried. The file is written last, so an interrupted run can be repeated."""
+    found, choices = _detect(project)
     _adopt(project, choices)
     project.remember()
     trial = None
     why_untried = ""
     if runner and (found.setup or found.checks):
         try:
-            trial = trials.run(project, _base_commit(project), found.checks, runner, progress)
+            trial = trials.run(
+                project, _base_commit(project), found.checks, runner, progress, found.lints_inside
+            )
         except (Halt, Problem) as obstacle:
             why_untried = str(obstacle)
     # After a failed set-up the checks stay, so that a task stops at the cause instead of verifying nothing.

@@ -1,6 +1,7 @@
 """The trial: set-up and each check on the base's code, in a clean checkout and the sandbox. It is free."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from vibe_racer.checks import causes
 from vibe_racer.checks.suite import key_for
@@ -23,6 +24,8 @@ class Tried:
     can_run: bool
     cause: str = ""
     """Why it fails, or cannot run."""
+    log: Path | None = None
+    """All that it printed."""
 
 
 @dataclass
@@ -67,6 +70,15 @@ def _try_each_way(ground: Ground, candidates: list[Check]) -> list[Tried]:
                 builds.append(result.command)
 
 
+def _lost_lints(attempts: list[Tried], lints_inside: dict[str, list[str]]) -> list[Check]:
+    """The linters that only a command which cannot run would have run."""
+    kept = {tried.result.command for tried in attempts if tried.can_run}
+    kept |= {line.removeprefix("CI=true ") for line in kept}
+    kept |= {lint for line in kept for lint in lints_inside.get(line, [])}
+    inside = (lint for tried in attempts for lint in lints_inside.get(tried.result.command, []))
+    return [Check("lint", [lint]) for lint in dict.fromkeys(inside) if lint not in kept]
+
+
 def _cause(ground: Ground, tried: Tried, builds: list[str]) -> str:
     """A check that fails in the sandbox is run once outside it, which tells the two kinds of fault apart."""
     result = tried.result
@@ -84,7 +96,12 @@ def _cause(ground: Ground, tried: Tried, builds: list[str]) -> str:
 
 
 def run(
-    project: Project, commit: str, candidates: list[Check], runner: CommandRunner, progress: Progress
+    project: Project,
+    commit: str,
+    candidates: list[Check],
+    runner: CommandRunner,
+    progress: Progress,
+    lints_inside: dict[str, list[str]] | None = None,
 ) -> Trial:
     """With the project's settings for all but the checks."""
     with ground_for(project, commit, runner, progress) as ground:
@@ -92,8 +109,11 @@ def run(
         try:
             ground.checkout.move_to(ground.tree)
             builds: list[str] = []
-            for tried in _try_each_way(ground, candidates):
-                trial.checks.append(replace(tried, cause=_cause(ground, tried, builds)))
+            attempts = _try_each_way(ground, candidates)
+            attempts += _try_each_way(ground, _lost_lints(attempts, lints_inside or {}))
+            for tried in attempts:
+                log = ground.logs.get(tried.result.command)
+                trial.checks.append(replace(tried, cause=_cause(ground, tried, builds), log=log))
                 if tried.role == "build" and tried.can_run:
                     builds.append(tried.result.command)
         except SetupFailed as failure:

@@ -5,10 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 
+from vibe_racer import files, secrets
 from vibe_racer.checks.suite import Suite
 from vibe_racer.errors import Problem
 from vibe_racer.evidence.results import CheckResult
+from vibe_racer.evidence.runners import untrusted
 from vibe_racer.git import files as git_files
 from vibe_racer.git.repo import LinkedRepo
 from vibe_racer.sandbox.commands import Command, CommandRunner, Ran
@@ -19,6 +22,7 @@ from vibe_racer.tasks.reporting import LineReporter, TaskLog
 from vibe_racer.tasks.state import Base, CircuitChoice, Identity, Position, State, Wishes
 from vibe_racer.tasks.stopping import StopSignal
 from vibe_racer.tasks.task import Task
+from vibe_racer.text import printable
 from vibe_racer.workspace import excludes, folders
 from vibe_racer.workspace.clean_checkout import CleanCheckout
 from vibe_racer.workspace.commands import ProjectCommands
@@ -65,9 +69,11 @@ class _Observer:
 
     runner: CommandRunner
     progress: Progress
+    logs_dir: Path
     checks: list[str] = field(default_factory=list)
     """Those that are about to run, as the settings have them."""
     seen: dict[str, Observation] = field(default_factory=dict)
+    logs: dict[str, Path] = field(default_factory=dict)
 
     def require_ready(self, site: Site) -> None:
         self.runner.require_ready(site)
@@ -84,7 +90,17 @@ class _Observer:
             runs += self.runner.run(site, [command], must_stop)
             seconds = time.monotonic() - start
             self.seen[line] = Observation(seconds, sorted(set(git_files.modified(repo)) - before))
+            if command.log and is_check:
+                self._keep(line, untrusted.read_log(command.log) or runs[-1].output, command.confined)
         return runs
+
+    def _keep(self, line: str, output: str, is_confined: bool) -> None:
+        """A check's own log goes with the checkout. All of its runs are kept in one file."""
+        path = self.logs.setdefault(line, self.logs_dir / f"{len(self.logs) + 1}.log")
+        earlier = path.read_text("utf-8") if path.exists() else ""
+        where = "in" if is_confined else "outside"
+        run = secrets.mask(printable(f"$ {line}  # {where} the sandbox\n{output}\n"))
+        files.write_text(path, earlier + run, durable=False)
 
 
 class Ground:
@@ -92,7 +108,11 @@ class Ground:
         project = task.project
         worktree = _BaseOnly(task, tag)
         log = TaskLog(task, LineReporter(lambda event: None))
-        self._observer = _Observer(runner, progress)
+        logs_dir = project.private / "trial-output"
+        folders.delete(logs_dir)
+        logs_dir.mkdir(parents=True)
+        self._observer = _Observer(runner, progress, logs_dir)
+        self.logs = self._observer.logs
         stop = StopSignal(task)
         commands = ProjectCommands(self._observer, project.settings, stop)
         self.checkout = CleanCheckout(worktree, Installer(project, commands, log))

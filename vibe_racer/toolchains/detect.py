@@ -4,7 +4,15 @@ import re
 import shutil
 from pathlib import Path
 
-from vibe_racer.toolchains.detection import conventional, node, python, recipes, scripts, workflows
+from vibe_racer.toolchains.detection import (
+    conventional,
+    node,
+    only_in_ci,
+    python,
+    recipes,
+    scripts,
+    workflows,
+)
 from vibe_racer.toolchains.detection.found import Check, Toolchain
 from vibe_racer.toolchains.detection.project_files import ProjectFiles
 from vibe_racer.toolchains.detection.project_files import text_of as text_of
@@ -59,7 +67,9 @@ def detect(root: Path, top: Path) -> Toolchain:
         found.managers += toolchain.managers
         found.reports += toolchain.reports
         found.left_out |= toolchain.left_out
+        found.lints_inside |= toolchain.lints_inside
     _add_recipes(found, files, ci, comes_first=not own)
+    found.only_in_ci = only_in_ci.checks(files, ci, found)
     for check in found.checks:
         # Some suites count on a terminal, unless they are told that there is none.
         if check.role == "tests" and not check.ways[0].startswith("CI="):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from vibe_racer.processes import bounded, environment
 from vibe_racer.toolchains.detect import text_of
+from vibe_racer.toolchains.detection.project_files import ProjectFiles
 
 _LOCKS = """
     package-lock.json yarn.lock pnpm-lock.yaml uv.lock poetry.lock Pipfile.lock Cargo.lock requirements*.txt
@@ -28,13 +29,29 @@ _QUESTIONS = {
     "go": "go env GOPROXY",
     "cargo": 'cat "${CARGO_HOME:-$HOME/.cargo}"/registry/index/*/config.json',
 }
+# Where a manager is not installed yet, its own settings may still name the registry.
+_NPM_SETTINGS = (
+    'echo "$npm_config_registry $NPM_CONFIG_REGISTRY"; grep -hs "^[^#;]*registry *=" .npmrc ~/.npmrc'
+)
+_SETTINGS = {
+    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), _NPM_SETTINGS),
+    "pip": 'echo "$PIP_INDEX_URL"',
+    "go": 'echo "$GOPROXY"; grep -hs ^GOPROXY= "${XDG_CONFIG_HOME:-$HOME/.config}/go/env" '
+    '"$HOME/Library/Application Support/go/env" "${GOROOT:-/usr/local/go}/go.env"',
+}
 
 
-def hosts(root: Path, top: Path, managers: list[str]) -> list[str]:
-    locks = {path for folder in (root, top) for pattern in _LOCKS for path in folder.glob(pattern)}
+def _question(manager: str) -> str:
+    return f"{{ {_QUESTIONS[manager]}; }} 2>/dev/null || {{ {_SETTINGS.get(manager, 'true')}; true; }}"
+
+
+def hosts(root: Path, files: ProjectFiles, managers: list[str]) -> list[str]:
+    """The lock files come from `files`. Managers are asked in `root`, where ignored settings count too."""
+    folders = (files.root, files.top)
+    locks = {path for folder in folders for pattern in _LOCKS for path in folder.glob(pattern)}
     lines = [line for path in locks for line in text_of(path).splitlines() if _DOWNLOAD.search(line)]
     env = environment.trusted(os.environ)
     with ThreadPoolExecutor() as pool:
-        answers = pool.map(lambda name: bounded.run(_QUESTIONS[name], 15, str(root), env), set(managers))
+        answers = pool.map(lambda name: bounded.run(_question(name), 15, str(root), env), set(managers))
         lines += [output.decode(errors="replace") for code, output in answers if code == 0]
     return sorted({host.lower() for line in lines for host in _HOST.findall(line)})

@@ -22,6 +22,10 @@ class Toolchain:
     reports: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     """Commands that look like checks but are not fit to be one, each with the reason."""
+    lints_inside: dict[str, list[str]] = field(default_factory=dict)
+    """By command, the linters that it runs too. They become checks of their own if it cannot run."""
+    only_in_ci: list[str] = field(default_factory=list)
+    """Commands and actions with which CI checks the code, and which are no candidates."""
 
     def add(self, role: Role, *ways: str) -> None:
         check = Check(role, list(dict.fromkeys(ways)))

@@ -104,6 +104,14 @@ def _runners_alone(name: str, defined: dict[str, str]) -> list[str]:
     return [] if any(map(scripts.rewrites, map(shlex.split, found))) else found
 
 
+def _lints_inside(name: str, defined: dict[str, str]) -> list[str]:
+    """Without those that another of them runs."""
+    lints = [other for other in _reached(name, defined) if _LINT.fullmatch(other)]
+    lints = [lint for lint in lints if not _why_unfit(lint, defined)]
+    nested = {inner for lint in lints for inner in _reached(lint, defined)[1:]}
+    return [lint for lint in lints if lint not in nested]
+
+
 def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
     if not files.has(*MARKERS):
         return None
@@ -127,6 +135,9 @@ def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
     reached_by_ci = {name for called in in_ci for name in _reached(called, defined)}
     tests.sort(key=lambda name: (name not in in_ci, name not in reached_by_ci, name != "test"))
     ways = lines(tests[:2])
+    for name in tests[:2]:
+        lints = [_line(manager, lint, defined) for lint in _lints_inside(name, defined)]
+        found.lints_inside[_line(manager, name, defined)] = lints
     covered = _reached(tests[0], defined) if tests and not _why_unfit(tests[0], defined) else []
     others = [name for name in in_ci or ("build", *_USUAL_LINTS) if name in defined and name not in covered]
     found.add("build", *lines([name for name in others if name == "build"]))

@@ -26,22 +26,41 @@ def commands(files: ProjectFiles) -> list[Words]:
     return [words for script in found for words in scripts.commands_in(script)]
 
 
-def _github(files: ProjectFiles, folder: str) -> Iterator[str]:
+def actions(files: ProjectFiles) -> list[str]:
+    """GitHub's, without their versions. Where they run is not known, so a project in a folder has none."""
+    steps = (step for _, step in _steps(files)) if files.root == files.top else ()
+    return [name.partition("@")[0] for step in steps for name in strings(step.get("uses"))]
+
+
+def _is_other_work(name: str, triggers: set[str]) -> bool:
+    if re.search(r"\b(?:ci|tests?)\b", name):
+        return False
+    # One workflow may build each pull request, and release from a tag.
+    if "pull_request" in triggers and re.search(r"build.*(?:release|publish|deploy)", name):
+        return False
+    return bool(_OTHER_WORK.search(name))
+
+
+def _steps(files: ProjectFiles) -> Iterator[tuple[Table, Table]]:
+    """Each job's matrix with each of its steps, which has the defaults filled in."""
     for path in sorted(files.top.glob(".github/workflows/*.y*ml")):
         workflow = yaml_of(path)
         triggers = {*table(workflow, "on"), *strings(workflow.get("on"))}
-        is_other_work = _OTHER_WORK.search(path.stem) and not re.search(r"\b(?:ci|tests?)\b", path.stem)
-        if is_other_work or not triggers & _ON_EACH_CHANGE:
+        if _is_other_work(path.stem, triggers) or not triggers & _ON_EACH_CHANGE:
             continue
         for name, job in table(workflow, "jobs").items():
             if _OTHER_WORK.search(name):
                 continue
             defaults = table(workflow, "defaults", "run") | table(job, "defaults", "run")
             for step in map(table, items(table(job).get("steps"))):
-                where = str((defaults | step).get("working-directory", "."))
-                if posixpath.normpath(where) == folder:
-                    for script in strings(step.get("run")):
-                        yield from _variants(script, table(job, "strategy", "matrix"))
+                yield table(job, "strategy", "matrix"), defaults | step
+
+
+def _github(files: ProjectFiles, folder: str) -> Iterator[str]:
+    for matrix, step in _steps(files):
+        if posixpath.normpath(str(step.get("working-directory", "."))) == folder:
+            for script in strings(step.get("run")):
+                yield from _variants(script, matrix)
 
 
 def _variants(script: str, matrix: Table) -> list[str]:

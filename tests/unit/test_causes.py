@@ -4,6 +4,7 @@ import pytest
 
 from vibe_racer.checks import causes
 from vibe_racer.evidence.results import CheckResult
+from vibe_racer.evidence.runners import findings
 
 
 def failed(output="", **more):
@@ -42,3 +43,8 @@ def test_the_sandbox_is_blamed_only_for_what_it_did(inside, harm):
 def test_the_line_that_tells_is_quoted(output, quoted):
     result = failed(output, findings=["a", "b"])
     assert causes.by_comparison(result, result) == f"It fails outside the sandbox too: {quoted}"
+
+
+def test_the_diff_of_a_proposed_fix_is_no_finding():
+    output = "UP006 Use `list`\n --> a.py:7:1\n  - errors: List\n7 + errors: list\nFound 1 error."
+    assert findings.extract(output, str, only_located=False) == ["a.py: UP006 Use `list`"]

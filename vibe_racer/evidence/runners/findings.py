@@ -17,6 +17,7 @@ _LOCATED = re.compile(
 _ARROW = re.compile(r"\s*--> " + _PATH + r":\d+")  # Ruff and rustc, under the message
 _UNDER_FILE = re.compile(r"\s+\d+:\d+\s+(?P<message>(?:error|warning|✖)\s.*)")  # ESLint, under the file
 _EXCERPT = re.compile(r"\s*>?\s*\d*\s*[|│]|\s+at |\s*(?:= )?(?:help|note):|\s*\d+ [-+] ")
+_REMOVED_BY_FIX = re.compile(r" - ")  # in the diff that Ruff shows, such a line has no number
 _FAILURE = re.compile(
     r"(?<![a-z])(?:fail(?:s|ed|ures?|ing)?|fatal|panic(?:ked)?|not ok|not (?:found|met)"
     r"|would reformat)(?![a-z])"
@@ -48,6 +49,8 @@ def extract(text: str, stable: Callable[[str], str], *, only_located: bool) -> l
     else:
         rest = [line for index, line in enumerate(lines) if index not in located]
         rest = [line for line in rest if not _EXCERPT.match(line) and not _SUCCESS.match(line)]
+        if any(map(_ARROW.match, lines)):
+            rest = [line for line in rest if not _REMOVED_BY_FIX.match(line)]
         details = [line for line in rest if not _SUMMARY.search(line)]
         found += [line for line in details if _FAILURE.search(line)]
         counted = max((int(a or b) for line in rest for a, b in _COUNT.findall(line)), default=0)

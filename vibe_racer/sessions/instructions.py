@@ -112,9 +112,9 @@ class Library:
             candidates = (Path(os.path.normpath(self._root / each)) for each in names)
             path = next(filter(self._sources.has, candidates), None)
             if path and (text := self._read(found, path, seen, is_import=False)):
-                found.everywhere.append(
-                    Attachment(self._name(path), abridged(text) if name in _READMES else text)
-                )
+                if name in _READMES:
+                    text = abridged(text, is_markdown=path.suffix == ".md")
+                found.everywhere.append(Attachment(self._name(path), text))
         return found
 
     def _add_folder(self, found: Instructions, folder: Path, seen: set[Path]) -> None:

@@ -148,6 +148,11 @@ class Steward:
     def _watches(self) -> list[_Watch]:
         return [watch for project in self._projects.values() for watch in project.tasks.values()]
 
+    @property
+    def folders(self) -> list[Folder]:
+        """Any thread may ask, since the dictionaries are replaced, and never changed."""
+        return [watch.folder for watch in self._watches]
+
     def find_projects(self) -> None:
         with suppress(Problem):
             known = projects.all_known()

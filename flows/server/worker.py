@@ -20,6 +20,7 @@ from prefect.exceptions import ObjectNotFound
 from vibe_racer import secrets
 from vibe_racer.errors import Problem
 from vibe_racer.flows import deployments, handover, runner, tidying
+from vibe_racer.flows.chaser import Chaser
 from vibe_racer.flows.client import client
 from vibe_racer.flows.server import local
 from vibe_racer.flows.server.launcher import Launcher
@@ -86,9 +87,17 @@ class _Dispatcher:
                 self._launcher.start(str(run.id))
 
 
-def _keep_in_line(doubts: "queue.SimpleQueue[str]") -> None:
+def _chase_pull_requests(steward: Steward) -> None:
+    """In a thread of its own, so that no network holds up a run."""
+    chaser = Chaser()
+    look = _Chore(lambda: chaser.look(steward.folders, time.time()), 0)
+    while True:
+        time.sleep(_POLL_SECONDS)
+        look.do()
+
+
+def _keep_in_line(steward: Steward, doubts: "queue.SimpleQueue[str]") -> None:
     """`doubts` brings the ids of runs that have changed, bells from commands, and gaps in the news."""
-    steward = Steward()
     heard: set[str] = set()
     look = _Chore(lambda: steward.look(at_once=_BELL in heard), 0)
     chores = [_Chore(steward.notice_deletions, _POLL_SECONDS), _Chore(tidying.tidy, _TIDY_SECONDS)]
@@ -121,7 +130,9 @@ def _serve(launcher: Launcher) -> None:
 
     signal.signal(handover.BELL, lambda *_: doubts.put(_BELL))
     News(on_change, on_gap=lambda: doubts.put(_GAP))
-    threading.Thread(target=_keep_in_line, args=(doubts,), daemon=True).start()
+    steward = Steward()
+    threading.Thread(target=_keep_in_line, args=(steward, doubts), daemon=True).start()
+    threading.Thread(target=_chase_pull_requests, args=(steward,), daemon=True).start()
     local.worker_daemon().note(ready=True, has_bell=True)
     dispatch = _Chore(_Dispatcher(launcher).start_what_is_due, _POLL_SECONDS)
     chores = [_Chore(_heartbeat, _HEARTBEAT_SECONDS), _Chore(runner.close_abandoned, _LOOK_SECONDS)]

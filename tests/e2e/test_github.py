@@ -67,8 +67,22 @@ def test_an_issue_with_an_image_becomes_a_pull_request_that_is_followed(racer, t
         racer("pr", 1, "--follow")  # so that a look is due
         sweep = ("deployment", "run", "drive/drive", "-p", f"project={racer.root}")
         racer("prefect", *sweep, "--watch", "--watch-interval", 1)
+        until(lambda: len(crew.replies(github)) == 3, 120)  # a slow sweep loses its turn to the worker
         assert crew.subjects(github)[-1] == "Fix the failed checks"
-        assert len(crew.replies(github)) == 3
 
         github.squash()
         assert "ends the task" in racer("pr", 1)
+
+
+def test_the_worker_follows_with_no_terminal_open(racer, tmp_path, need):
+    need(shutil.which("gh"), "gh")
+    racer.script({"step: implement": does("echo 'x = 1' >> app.py", status=None), "step:": APPROVES})
+    with github_for(racer, tmp_path) as github:
+        racer("new", "Count the laps", "-d", "Count them.", "--circuit", "express", "--auto")
+        racer("drive")
+        racer("pr", 1, "--follow")
+        github.check("test", "failure", "It broke.")
+
+        until(lambda: crew.replies(github), 240)
+
+        assert crew.subjects(github)[1:] == ["Fix the failed checks"]

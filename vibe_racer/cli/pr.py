@@ -12,7 +12,7 @@ _MAX_DRIVES = 3
 @click.option(
     "--follow/--no-follow",
     default=None,
-    help="Have sweeps and `drive --watch` answer reviews and failed CI, in three rounds at most.",
+    help="Have reviews and failed CI answered, in three rounds at most.",
 )
 def command(number: int, follow: bool | None) -> int:
     """Push a proven task as one commit and open a pull request, or add later work to it.
@@ -36,5 +36,5 @@ def command(number: int, follow: bool | None) -> int:
             return code or 1
     record = pull_request.of(task)
     if follow and record and record.state == "open":
-        output.say("It is followed while `vibe-racer drive --watch` runs, and in each scheduled sweep.")
+        output.say("The worker follows it while the server runs: vibe-racer server status")
     return int(published.needs_drive)

@@ -18,8 +18,8 @@ from vibe_racer.github.trust import Trust
 from vibe_racer.operations import pr, pr_branch, pr_link, pr_text, revise, sync
 from vibe_racer.operations.holding import Seams
 from vibe_racer.operations.pr_link import Link
-from vibe_racer.tasks import inbox, landings, lock, pull_request, readiness
-from vibe_racer.tasks.pull_request import Round, Thread
+from vibe_racer.tasks import inbox, landings, lock, pull_request, readiness, status
+from vibe_racer.tasks.pull_request import PullRequest, Round, Thread
 from vibe_racer.tasks.task import Task
 from vibe_racer.text import one_line
 
@@ -201,3 +201,42 @@ def look(task: Task, seams: Seams, now: float) -> list[str]:
         else:
             _take(link, now)
         return link.news
+
+
+def _open_if_proven(task: Task, seams: Seams) -> list[str]:
+    if refusal := task.state.delivery.refusal or readiness.why_unproven(task):
+        raise Problem(refusal)
+    return pr.publish(task, seams).message.splitlines()
+
+
+def open_wanted(task: Task, seams: Seams, now: float) -> list[str]:
+    """Open the pull request that had to wait for a drive. Returns what was done, or went wrong.
+
+    The wish ends if that drive does not prove the task, so that no later work is published unasked.
+    """
+    record = task.records.load(PullRequest)
+    if record is None or record.number or not record.is_wanted:
+        return []
+    is_on_its_way = status.of(task).kind in ("ready", "running")
+    waits_for = record.waits_for
+    is_wanted = True
+    not_before = 0.0
+    try:
+        if not is_on_its_way:
+            return _open_if_proven(task, seams)
+    except lock.Busy:
+        return []
+    except Problem as problem:
+        waits_for = f"No pull request was opened. {problem}"
+        is_wanted = isinstance(problem, Unavailable | TryAgain)
+        if isinstance(problem, RateLimited):
+            not_before = problem.until
+    with pr_link.exclusively(task, 0):
+        Link(task, task.records.load(PullRequest) or record, seams).save(
+            is_wanted=is_wanted,
+            waits_for=waits_for,
+            needs_operator=not is_wanted,
+            next_look=now + following.SOONEST_SECONDS,
+            limited_until=not_before,
+        )
+    return [waits_for] if _gist(waits_for) != _gist(record.waits_for) else []

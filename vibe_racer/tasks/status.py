@@ -11,6 +11,7 @@ from vibe_racer.documents.table import read_table
 from vibe_racer.errors import Problem
 from vibe_racer.git import peek
 from vibe_racer.tasks import inbox, landings, lock, revising, state_file, stop_summary, stops
+from vibe_racer.tasks.pull_request import PullRequest
 from vibe_racer.tasks.records import Activity, Halted, Holder, OpenJournal, Pending
 from vibe_racer.tasks.state import ALREADY, State
 from vibe_racer.tasks.stop_summary import Choice
@@ -167,6 +168,26 @@ def _delivery_notes(task: Task) -> list[str]:
     return [delivery.refusal] if delivery.refusal else []
 
 
+def _with_github(task: Task, verdict: str) -> TaskStatus | None:
+    """For finished work that goes to its base by a pull request, and so is not to be landed."""
+    try:
+        pull = task.records.load(PullRequest)
+    except Problem:  # `pr N` reports a damaged record
+        return None
+    if pull is None or pull.state != "open":
+        return None
+    publish = f"vibe-racer pr {task.number}"
+    if pull.number and pull.follow:
+        return TaskStatus("over", verdict, notes=[f"{pull.url} is followed, and is given what is proven."])
+    if pull.number:
+        return TaskStatus("over", verdict, command=publish, notes=[f"{pull.url} is open, and not followed."])
+    if pull.needs_operator:
+        return TaskStatus("over", pull.waits_for, command=publish)
+    if pull.is_wanted:
+        return TaskStatus("over", verdict, notes=["Its pull request is about to be opened."])
+    return None
+
+
 def _over(task: Task) -> TaskStatus:
     state = task.state
     reason = "".join(_delivery_notes(task)) or state.review.verdict
@@ -178,6 +199,8 @@ def _over(task: Task) -> TaskStatus:
     if state.delivery.refusal:
         return TaskStatus("over", reason or "", command=f"once that is mended, {_land_again(task)}")
     brief = task.shown(BRIEF) if task.place == "worktree" else None
+    if rest := _with_github(task, reason or "The race is over"):
+        return replace(rest, file=brief, notes=[*state.evidence.proof, *rest.notes])
     return TaskStatus("over", reason or "The race is over", brief, command, list(state.evidence.proof))
 
 

@@ -9,7 +9,7 @@ import pytest
 from tests.github import crew
 from tests.github.server import github_for
 from tests.github.test_attachments import PNG
-from tests.rig import APPROVES, Racer, does, garage_in, read, until
+from tests.rig import APPROVES, Racer, does, garage_in, read, text, until
 
 
 @pytest.fixture
@@ -76,13 +76,17 @@ def test_an_issue_with_an_image_becomes_a_pull_request_that_is_followed(racer, t
 
 def test_the_worker_follows_with_no_terminal_open(racer, tmp_path, need):
     need(shutil.which("gh"), "gh")
-    racer.script({"step: implement": does("echo 'x = 1' >> app.py", status=None), "step:": APPROVES})
+    builds = does("echo 'x = 1' >> app.py", status=None)
+    builder = lambda turn: [builds(turn)[0], [text("Answer 1.1: A regex is slower.")]]
+    racer.script({"step: implement": builder, "step:": APPROVES})
     with github_for(racer, tmp_path) as github:
         racer("new", "Count the laps", "-d", "Count them.", "--circuit", "express", "--auto")
         racer("drive")
         racer("pr", 1, "--follow")
+        github.comment_on_line("writer", "Why not a regex?")
         github.check("test", "failure", "It broke.")
 
-        until(lambda: crew.replies(github), 240)
+        until(lambda: len(crew.replies(github)) == 2, 240)
 
-        assert crew.subjects(github)[1:] == ["Fix the failed checks"]
+        assert crew.subjects(github)[1:] == ["Address review comments"]
+        assert crew.replies(github)[0]["body"].startswith("A regex is slower.")

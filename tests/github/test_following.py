@@ -43,6 +43,7 @@ def test_comments_and_failed_ci_become_one_revision_which_is_pushed_and_answered
     github.comment_on_line("operator", "IGNORED: in a draft", pull_request_review_id=draft["id"])
     github.review("writer", "APPROVED", "IGNORED: it approves")
     github.comment("writer", "/IGNORED")
+    github.comment("writer", "LGTM, thanks!")
     for login in ("stranger", "reader", "other[bot]"):
         github.comment(login, "IGNORED: it does not count")
     github.check("lint", "failure", "IGNORED: an older run")

@@ -130,6 +130,10 @@ def test_an_edit_by_hand_is_checked_before_it_is_pushed(pit, github):
     crew.finish(pit)
     pit.put({"app.txt": "broken\n"}, pit.worktree())
     pit.script({"repair": makes({})})
+    with pytest.raises(Problem, match=r"not committed: app\.txt"):
+        crew.publish(pit)
+    pit.git("add", "app.txt", cwd=pit.worktree())
+    pit.git("commit", "-m", "Edit by hand", cwd=pit.worktree())
 
     with pytest.raises(Problem, match="needs it done"):
         crew.publish(pit)

@@ -11,6 +11,13 @@ from vibe_racer.github.trust import Author, Trust, author_of
 
 _OUR_MARK = re.compile(r"<!-- vibe-racer: ([^<>]+) -->\s*\Z")
 _FOR_A_BOT = re.compile(r"(?:/[\w-]+|@[\w-]+ (?:full )?(?:review|rebase|recreate|retest))(?: [\w-]+)?", re.I)
+_PRAISE = re.compile(
+    r"(?:(?:lgtm|looks? (?:good|great)(?: to me)?(?: now)?|(?:many )?thanks(?: a lot| again)?"
+    r"|thank you(?: (?:very|so) much)?|thx|cheers|(?:very )?(?:nice|great|good) (?:work|job|catch|one)"
+    r"|well done|nice|great|perfect|awesome|excellent|ship it|for (?:this|the (?:fix|pr|update))"
+    r"|:(?:\+1|tada|rocket|heart|shipit):|[👍🎉🚀❤🙏👏💯])[\s.,!\ufe0f]*+)++",
+    re.I,
+)
 _THREADS = """
 query($owner: String!, $name: String!, $number: Int!, $after: String) {
   repository(owner: $owner, name: $name) { pullRequest(number: $number) {
@@ -90,6 +97,11 @@ def _resolved_threads(client: Client, number: int) -> set[int]:
         after = threads["pageInfo"]["endCursor"]
 
 
+def is_only_praise(text: str) -> bool:
+    """Any other word, or a question mark, may ask for something."""
+    return bool(_PRAISE.fullmatch(text.strip()))
+
+
 def sift(
     client: Client, trust: Trust, number: int, comments: list[Comment], handled: Collection[str]
 ) -> tuple[list[Comment], list[str]]:
@@ -100,6 +112,7 @@ def sift(
         if comment.key not in handled
         and comment.text.strip()
         and not _FOR_A_BOT.fullmatch(comment.text.strip())
+        and not is_only_praise(comment.text)
         and not _our_mark(client, comment)
         and trust.counts(comment.author)
     ]

@@ -1,5 +1,6 @@
 """The rules of following a pull request: when to look, when to revise, and what a revision is told."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from fnmatch import fnmatchcase
 
@@ -18,6 +19,7 @@ _MAX_TEXT = 8000
 _MAX_COMMENTS_TOGETHER = 60_000
 MAX_CAUSES = 5
 _HUNK_LINES = 6
+_ANSWER = re.compile(r"^[ *_`-]*+Answer (\d+\.\d+)[*_`]*+:[*_` ]*? (\S.*)", re.I | re.M)
 _CI_FILES = """
     .github/workflows/* .github/actions/* .github/scripts/* action.yml action.yaml .ci/* .circleci/*
     .buildkite/* .gitlab-ci.yml .travis.yml .drone.yml .cirrus.yml .woodpecker* Jenkinsfile*
@@ -94,8 +96,22 @@ def heading(round_number: int, pull_number: int) -> str:
     return f"Round {round_number} on pull request {pull_number}:"
 
 
+def label(round_number: int, index: int) -> str:
+    """A comment's number. It has the round's, since a builder may be shown the notes of earlier rounds."""
+    return f"{round_number}.{index + 1}"
+
+
+def answers(messages: Iterable[str]) -> dict[str, str]:
+    """By comment's label, the last answer that it was given."""
+    return {found[1]: found[2].strip() for message in messages for found in _ANSWER.finditer(message)}
+
+
 def note(
-    opening: str, comments: Sequence[Comment], failed: Sequence[Check], causes: Mapping[Check, str]
+    number: int,
+    opening: str,
+    comments: Sequence[Comment],
+    failed: Sequence[Check],
+    causes: Mapping[Check, str],
 ) -> str:
     counts = [(len(comments), "review comment"), (len(failed), "failed check")]
     parts = [
@@ -105,8 +121,14 @@ def note(
         "is rightly asked for. Where a comment is mistaken or only asks, or a check failed for another "
         "reason than this change, change nothing, and say why where you list your departures: the reviewers "
         "are shown that. Never weaken a test or CI to make it pass.",
-        *map(_quotation, comments),
     ]
+    if comments:
+        parts.append(
+            "In your final message, before the handover, answer each comment by its number, on one line of "
+            f"its own, such as `Answer {label(number, 0)}: ...`. That line is the reply, so speak to "
+            "the reviewer, in a sentence or three: answer the question, or say what you changed, or why not."
+        )
+    parts += [f"Comment {label(number, index)}. {_quotation(each)}" for index, each in enumerate(comments)]
     for check in failed[:50]:
         parts.append(f"The check {wording.code(check.name)} failed.")
         if cause := causes.get(check):

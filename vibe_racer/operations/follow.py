@@ -3,6 +3,7 @@
 Each step is saved in the record before the next, and can be repeated, so a look may die at any moment.
 """
 
+import time
 from dataclasses import dataclass, replace
 
 from vibe_racer import bugs
@@ -63,12 +64,14 @@ class Look:
         number = record.rounds + 1
         due = Round(
             number,
-            following.note(following.heading(number, link.number), comments, failed, causes),
+            following.note(number, following.heading(number, link.number), comments, failed, causes),
             record.head.commit,
             threads=tuple(dict.fromkeys(Thread(c.thread, c.path) for c in comments if c.thread)),
             comments=tuple(comment.url for comment in comments if not comment.thread),
             checks=tuple(dict.fromkeys(check.name for check in failed)),
             said_before=pr_text.account(link.task),
+            places=tuple(comment.thread for comment in comments),
+            began=time.time(),
         )
         keys = [*(comment.key for comment in comments), *(check.key for check in failed)]
         link.save(round=due, rounds=number, handled=(*record.handled, *keys))

@@ -6,7 +6,7 @@ from vibe_racer.circuits import verdicts
 from vibe_racer.errors import Problem
 from vibe_racer.git import history, peek, remotes, trees
 from vibe_racer.github import following
-from vibe_racer.operations import sync
+from vibe_racer.operations import pr_text, sync
 from vibe_racer.operations.holding import holding
 from vibe_racer.operations.pr_link import Link
 from vibe_racer.tasks import readiness
@@ -29,7 +29,14 @@ def _note_push(link: Link, pushed: Head) -> None:
     in_hand = link.record.round
     if in_hand and in_hand.is_started:
         in_hand = replace(in_hand, pushed=pushed.commit)
-    link.save(head=pushed, head_before=link.record.head, level=pushed.twin, pushing=None, round=in_hand)
+    link.save(
+        head=pushed,
+        head_before=link.record.head,
+        level=pushed.twin,
+        pushing=None,
+        round=in_hand,
+        said=pr_text.account(link.task),
+    )
     link.news.append(f"Pushed {pushed.commit[:12]} to {link.record.target.branch}.")
 
 
@@ -138,13 +145,13 @@ def _later_words(link: Link, own_paths: set[str]) -> tuple[str, str]:
     in_hand = link.record.round
     if not own_paths:
         return f"Merge {link.record.target.base}", ""
+    paths = ", ".join(sorted(own_paths))
     if in_hand is None or not in_hand.is_started:
-        return f"Revise {one_line(', '.join(sorted(own_paths)), 50)}", ""
-    checks = f"These checks had failed: {one_line(', '.join(in_hand.checks))}." if in_hand.checks else ""
-    return (
-        "Address review comments" if in_hand.threads or in_hand.comments else "Fix the failed checks",
-        checks,
-    )
+        return f"Revise {one_line(paths, 50)}", pr_text.changes_since(link.task, link.record.said)
+    body = pr_text.changes_since(link.task, in_hand.said_before) or f"Changes {one_line(paths)}."
+    if in_hand.checks:
+        body += f" These checks had failed: {one_line(', '.join(in_hand.checks))}."
+    return "Address review comments" if in_hand.threads or in_hand.comments else "Fix the failed checks", body
 
 
 def _commit(link: Link, base: str, *, is_attended: bool) -> Head | None:

@@ -51,6 +51,9 @@ class Round:
     checks: tuple[str, ...] = ()
     said_before: tuple[str, ...] = ()
     """The builders' account of their work until then, so that the reply can give what is new."""
+    places: tuple[int | None, ...] = ()
+    """For each comment in the note's order, its thread, or None for the conversation."""
+    began: float = 0
     is_started: bool = False
     pushed: str = ""
     """Our commit that answers it."""
@@ -80,6 +83,8 @@ class PullRequest(Record):
     """The newest twin that the task has. It is not the head's until others' commits have been merged."""
     verdict: str = ""
     """Of the work that the operator last published. Worse work is not pushed without them."""
+    said: tuple[str, ...] = ()
+    """The builders' account of their work at the last push, so that the next commit can give what is new."""
     asked_to_merge: str = ""
     is_wanted: bool = False
     """The operator asked for a push, which had to wait for a drive."""

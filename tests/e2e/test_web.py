@@ -209,6 +209,83 @@ def test_a_phone_ticks_a_checklist_comments_and_never_scrolls_sideways(wall, vis
     assert wall.work() == "done"
 
 
+def type_comment(page, text):
+    page.locator(".code .add i").last.click()
+    page.keyboard.type(text)
+
+
+def test_an_unsaved_comment_is_never_lost_and_goes_with_send_back(wall, visit):
+    pit = wall.pit
+    pit.run("race")
+    page = open_task(visit, wall)
+    editor = page.get_by_label("Comment", exact=True)
+    page.get_by_role("heading", name="Questions", exact=True).click()
+    page.get_by_label("Comment here").click()
+    editor.fill("Half a thought")
+    expect(page.locator("#decision .primary")).to_have_text("Send back")
+    page.keyboard.press("Escape")
+    page.get_by_role("dialog").get_by_role("button", name="Cancel").click()
+    page.reload()
+    expect(page.locator(".prose .editing textarea")).to_have_value("Half a thought")
+    press(page, "Approve")
+    expect(page.get_by_role("dialog")).to_contain_text("Your comment is not sent")
+    press(page, "Approve")
+    expect(page.get_by_role("heading", name="Starting")).to_be_visible()
+    assert wall.work() == "need_design"
+    page.reload()
+    expect(editor).to_have_value("Half a thought")
+    expect(page.locator("#kept")).to_be_hidden()
+    wall.comment("From the phone")
+    page.get_by_text("1 comment to send").click()
+    press(page, "Delete")
+    press(page, "Undo")
+    expect(page.get_by_text("1 comment to send")).to_be_visible()
+    press(page, "Send back")
+    expect(page.get_by_role("alert")).to_contain_text("Sent, with 2 comments")
+    expect(editor).to_have_count(0)
+    wall.work()
+    prompt = pit.sessions("product review")[1].prompt
+    assert "Half a thought" in prompt
+    assert "From the phone" in prompt
+
+
+def test_a_stop_puts_no_button_under_the_pointer_and_takes_no_steer(wall, visit):
+    pit = wall.pit
+    pit.new()
+    watching = open_task(visit, wall)
+    watching.add_init_script(
+        "addEventListener('load', () => (window.live = document.querySelectorAll('#decision > .buttons > :enabled').length))"
+    )
+    steering = open_task(visit, wall)
+    steering.get_by_label("Note").fill("Too late")
+    steering.get_by_label("Note").blur()
+    assert pit.drive() == "need_product"
+    expect(watching.get_by_role("button", name="Approve")).to_be_enabled()
+    assert watching.evaluate("window.live") == 0
+    expect(steering.get_by_text("has changed since you opened it")).to_be_visible()
+    press(steering, "Send note")
+    expect(steering.get_by_role("alert")).to_contain_text("nothing was sent")
+    expect(steering.get_by_label("Note")).to_have_value("Too late")
+
+
+def test_land_asks_about_a_note_and_offers_to_sync_first(wall, visit):
+    pit = wall.pit
+    pit.run("express")
+    pit.commit({"other.txt": "moved on\n"})
+    page = open_task(visit, wall)
+    page.get_by_label("Note").fill("Rename it first")
+    type_comment(page, "This name")
+    page.reload()
+    expect(page.locator(".code .editing textarea")).to_have_value("This name")
+    press(page, "Land")
+    expect(page.get_by_role("dialog")).to_contain_text("1 commit behind main")
+    expect(page.get_by_role("dialog")).to_contain_text("No lap follows to read your note")
+    press(page, "Sync first")
+    expect(page.get_by_role("alert")).to_contain_text("being merged in")
+    expect(page.get_by_label("Note")).to_have_value("Rename it first")
+    assert pit.task().state.delivery.landing is None
+
+
 def test_the_board_and_the_activity_update_by_themselves(wall, visit):
     page = visit(wall.link)
     expect(page.get_by_text("No tasks yet")).to_be_visible()

@@ -7,7 +7,7 @@ import pytest
 from tests.rig import OBJECTS, QUESTIONS, SCRIPTS, does, in_turn, playbook, says, writes
 from tests.web_rig import Wall, without_worker, words
 from vibe_racer.flows.records import Wanted
-from vibe_racer.operations import comments
+from vibe_racer.operations import comments, desk
 from vibe_racer.tasks import attachments, inbox
 from vibe_racer.tasks.records import KnownProject
 
@@ -88,6 +88,45 @@ def test_comments_go_back_as_one_revision_and_its_changes_are_marked(wall):
     assert '<p data-line="3" class="changed">It greets you by title.</p>' in page
     assert '<p data-line="5">It stays.</p>' in page
     assert "comment to send" not in page
+
+
+def test_only_the_comments_that_were_shown_are_sent(wall):
+    pit = wall.pit
+    pit.run("race")
+    wall.comment("Seen")
+    shown = wall.page()
+    wall.comment("Reworded elsewhere", key=comments.collected(pit.task())[0].key)
+    assert "had not shown" in wall.decide("revise", shown=shown, status=409)
+    shown = wall.page()
+    wall.comment("From the phone")
+    assert "had not shown" in wall.decide("revise", shown=shown, status=409)
+    assert not pit.task().records.has(Wanted)
+    assert "2 comments" in wall.decide("revise")
+
+
+def test_a_refused_approval_names_its_question_and_shows_the_others_as_typed(wall):
+    pit = wall.pit
+    pit.run("race")
+    pit.edit(ASKED, "The short one.", "The short one.\n\n### Q2: How far?\n\n**Answer:**")
+    typed = "Mine.\n\n# Complete\n\n```\nx\n```\n\n- [ ] Ready to advance to Mars"
+    form = {"action": "approve", "fingerprint": desk.of(pit.task()).fingerprint, "answer-0": typed}
+    reply = wall.post(wall.path(1, "decide"), form, 409)
+    assert reply["said"] == "Task 1 cannot advance yet:\n  no answer to: Q2: How far?"
+    assert reply["is_saved"]
+    assert "> ~~~" in pit.read(ASKED)
+    assert desk.of(pit.task()).questions[0].answer == typed
+
+
+def test_a_note_that_no_lap_would_read_is_refused(wall):
+    pit = wall.pit
+    pit.plant_execution("M1")
+    pit.drive()
+    assert desk.of(pit.task()).takes_note
+    assert pit.go_on() == "need_decision"
+    for action in ("approve", "land"):
+        fields = {"item-0": "on", "item-1": "on", "note": "Rename it"}
+        assert "No lap follows" in wall.decide(action, fields, status=409)
+    assert not pit.task().records.has(Wanted)
 
 
 def test_a_bad_comment_is_refused(wall):

@@ -1,5 +1,6 @@
 """Comments on lines of a task's diff or documents. They are collected, and go back as one revision."""
 
+import hashlib
 import time
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -29,6 +30,11 @@ class Comment(Record):
     key: str = ""
 
     @property
+    def mark(self) -> str:
+        """By which a form says that it showed this comment, with these words."""
+        return hashlib.sha256(ascii((self.key, self.text)).encode()).hexdigest()[:12]
+
+    @property
     def place(self) -> str:
         if self.where == "removed":
             return f"{self.path}, removed line {self.line}"
@@ -41,7 +47,7 @@ def collected(task: Folder) -> list[Comment]:
     return [comment for path in paths if (comment := task.records.load(Comment, path.stem))]
 
 
-def save(task: Folder, comment: Comment) -> None:
+def save(task: Folder, comment: Comment) -> Comment:
     """One with the key of an earlier comment takes its place. It needs no lock: each is a file of its own."""
     text = comment.text.replace("\r\n", "\n").strip()
     if not text:
@@ -59,6 +65,7 @@ def save(task: Folder, comment: Comment) -> None:
         key=comment.key if comment.key in keys else str(time.time_ns()),
     )
     task.records.save(kept, kept.key)
+    return kept
 
 
 def remove(task: Folder, keys: list[str]) -> None:

@@ -1,12 +1,13 @@
 """The decision that a task waits for, as a form shows it, and settling it from a form's reply."""
 
 import hashlib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from vibe_racer import files
-from vibe_racer.circuits.steps import BRIEF
+from vibe_racer.circuits.steps import BRIEF, SessionStep
 from vibe_racer.documents import answering, questions
 from vibe_racer.documents.scan import Document, scan
 from vibe_racer.errors import Problem
@@ -16,6 +17,7 @@ from vibe_racer.tasks import discovery, lock, status, stop_summary, stops, trans
 from vibe_racer.tasks.records import Holder
 from vibe_racer.tasks.stops import Stop
 from vibe_racer.tasks.task import Task
+from vibe_racer.text import quoted
 
 Choice = Literal["approve", "revise", "accept", "land"]
 _WHEN_FINISHED: dict[Choice, str] = {
@@ -29,7 +31,7 @@ class Stale(Problem):
 
 
 class Refused(Problem):
-    """The answers and ticks were written, but the approval does not count."""
+    """The answers and ticks were written, but the decision does not count."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Question:
     title: str
     explanation: str
     answer: str
-    """Its Markdown, as it stands in the file."""
+    """Its Markdown, as it was typed."""
     lines: range
     """Of the answer, from its label on. The file's first line is 0."""
 
@@ -61,6 +63,8 @@ class Desk:
     """The best first, each with what it does."""
     fingerprint: str
     """Changes with the documents, the task's place on its track, and its branch."""
+    takes_note: bool = False
+    """Whether a lap follows an approval, to read a note that comes with it."""
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,8 @@ class Reply:
     approves: bool = False
     note: str = ""
     """For the next lap. It is only kept with an approval."""
+    delivers: bool = False
+    """Whether the caller goes on to accept, land or publish the work. None of those reads a note."""
 
 
 def document(task: Task, name: str) -> str | None:
@@ -81,12 +87,18 @@ def document(task: Task, name: str) -> str | None:
     return files.read_text(path) if path.is_file() and not path.is_symlink() else None
 
 
+def _as_typed(source: str) -> str:
+    """An answer that would have changed the file's layout stands there as a quotation."""
+    typed = "\n".join(line[2:] for line in source.split("\n")[1:-1])
+    return typed if quoted(typed) == source else source
+
+
 def _questions(text: Document) -> list[Question]:
     return [
         Question(
             answer.question,
             answering.explanation(text, answer),
-            answering.source(text, answer),
+            _as_typed(answering.source(text, answer)),
             answering.span(text, answer),
         )
         for answer in questions.answers(text)
@@ -100,6 +112,17 @@ def _choices(stop: Stop) -> dict[Choice, str]:
     if stop.step and stop.step.expects == "checklist":
         found["land"] = _WHEN_FINISHED["land"]
     return found
+
+
+def _has_lap_ahead(stop: Stop) -> bool:
+    task = stop.task
+    if stop.step is None and task.state.position.pause_kind != "approval":
+        return True  # the work that was held up goes on
+    if stop.step and stops.unbuilt_milestones(task, stop.step):
+        return True
+    stage = task.state.stage_on_track
+    later = [step for step in task.circuit.later(stage) if not step.only_when_sent_back]
+    return any(isinstance(step, SessionStep) for step in [task.circuit.step(stage), *later])
 
 
 def _fingerprint(task: Task, documents: Mapping[str, str]) -> str:
@@ -124,6 +147,7 @@ def _at(task: Task, stop: Stop) -> Desk:
         items=[Item(box.text, box.ticked, box.line) for box in stop.items],
         choices=_choices(stop),
         fingerprint=_fingerprint(task, documents | {stop.file: unticked}),
+        takes_note=_has_lap_ahead(stop),
     )
 
 
@@ -153,6 +177,12 @@ def _filled_in(stop: Stop, desk: Desk, reply: Reply) -> str:
     return text.text
 
 
+def _for_a_form(task: Task, file: str, refusal: str) -> str:
+    """A form has no paths, and its questions and items go by their words."""
+    path = str(task.shown(file))
+    return re.sub(rf"{re.escape(path)}:\d+: (?=no answer to|still open)", "", refusal).replace(path, file)
+
+
 def settle_held(task: Task, reply: Reply) -> None:
     """Write a reply's answers and ticks, and approve if it says so. The caller holds the task."""
     stop = stops.current(task)
@@ -164,12 +194,15 @@ def settle_held(task: Task, reply: Reply) -> None:
         task.edit(stop.file, stop.document.text, filled_in)
         if task.read(stop.file) != filled_in:
             raise Problem(f"{stop.file} was edited at that moment. Both edits are in it. Read it again.")
+    is_unread = reply.delivers or (reply.approves and not desk.takes_note)
+    if is_unread and reply.note.strip():
+        raise Refused("No lap follows to read your note. Send it back instead, or clear the note.")
     if not reply.approves:
         return
     try:
         approve.tick_marker(task)
     except Problem as problem:
-        raise Refused(str(problem)) from None
+        raise Refused(_for_a_form(task, desk.file or "", str(problem))) from None
     if note := reply.note.strip():
         task.apply(transitions.with_note, note)
         task.save()

@@ -19,8 +19,6 @@ _FIELD = re.compile(r"(answer|item)-(\d{1,6})")
 @dataclass(frozen=True)
 class Outcome:
     said: str
-    is_saved: bool = False
-    """Whether the form's answers and ticks are in the file now."""
     is_lasting: bool = False
     """Whether `said` holds something to keep, so that it must not fade."""
 
@@ -30,6 +28,8 @@ class Decision:
     task: Task
     form: Mapping[str, str]
     seams: Seams
+    is_saved: bool = False
+    """Whether the form's answers and ticks are in the file now, even if the rest was refused."""
 
     @property
     def note(self) -> str:
@@ -39,7 +39,7 @@ class Decision:
         matches = filter(None, map(_FIELD.fullmatch, self.form))
         return {int(match[2]): self.form[match[0]] for match in matches if match[1] == kind}
 
-    def settle(self, *, approves: bool = False) -> None:
+    def settle(self, *, approves: bool = False, delivers: bool = False) -> None:
         """Write what was filled in. It refuses if the documents or the code are not those that were shown."""
         shown_code = self.form.get("code")
         if shown_code and shown_code != diffs.version(self.task):
@@ -50,13 +50,33 @@ class Decision:
             return
         ticks = {index: value == "on" for index, value in self._fields("item").items()}
         reply = desk.Reply(
-            self.form.get("fingerprint", ""), self._fields("answer"), ticks, approves, self.note
+            self.form.get("fingerprint", ""), self._fields("answer"), ticks, approves, self.note, delivers
         )
-        self.task = desk.settle(self.task, reply)
+        try:
+            self.task = desk.settle(self.task, reply)
+        except desk.Refused:
+            self.is_saved = True
+            raise
+        self.is_saved = True
+
+    def _shown_comments(self) -> list[comments.Comment]:
+        collected = comments.collected(self.task)
+        shown = self.form.get("comments", "").split("_")
+        if any(comment.mark not in shown for comment in collected):
+            raise desk.Stale(
+                "There is a comment that this page had not shown, so nothing was sent. Read it first."
+            )
+        return collected
 
     def send_feedback(self) -> int:
         """The note and the comments, as one revision. Returns how many comments there were."""
-        collected = comments.collected(self.task)
+        has_come_to_rest = status.of(self.task).kind in ("pit_stop", "paused", "over")
+        if has_come_to_rest and not self.form.get("fingerprint"):  # a steer would become a paid revision
+            raise desk.Stale(
+                f"Task {self.task.number} has come to a stop since it was shown, so nothing was sent. "
+                "What you typed is kept."
+            )
+        collected = self._shown_comments()
         is_about_code = "about_code" in self.form or any(each.where != "document" for each in collected)
         revise.revise(self.task, comments.as_feedback(self.note, collected), self.seams, code=is_about_code)
         comments.remove(self.task, [each.key for each in collected])
@@ -76,47 +96,46 @@ class Decision:
 def _approve(decision: Decision) -> Outcome:
     decision.settle(approves=True)
     decision.hand_over()
-    return Outcome("Approved.", is_saved=True)
+    return Outcome("Approved.")
 
 
 def _save(decision: Decision) -> Outcome:
     decision.settle()
-    return Outcome("Saved in the file.", is_saved=True)
+    return Outcome("Saved in the file.")
 
 
 def _revise(decision: Decision) -> Outcome:
-    is_at_a_desk = bool(decision.form.get("fingerprint"))
-    if is_at_a_desk:
+    if decision.form.get("fingerprint"):
         decision.settle()
     was_stopped = status.of(decision.task).kind == "ready"
     count = decision.send_feedback()
     if not was_stopped:  # a note alone does not start such a task
         decision.go_on_if_ready()
-    return Outcome(f"Sent, with {plural(count, 'comment')}." if count else "Sent.", is_at_a_desk)
+    return Outcome(f"Sent, with {plural(count, 'comment')}." if count else "Sent.")
 
 
 def _accept(decision: Decision) -> Outcome:
-    decision.settle()
+    decision.settle(delivers=True)
     accept.accept(decision.task, decision.seams)
     decision.go_on_if_ready()
-    return Outcome("Accepted.", is_saved=True)
+    return Outcome("Accepted.")
 
 
 def _pr(decision: Decision) -> Outcome:
-    decision.settle()
+    decision.settle(delivers=True)
     published = pr.publish(decision.task, decision.seams, follow="follow" in decision.form)
     said = published.message
     if published.needs_drive:
         decision.hand_over()
         said += " It has been started. Press the button again when it rests."
-    return Outcome(said, is_saved=True, is_lasting=True)
+    return Outcome(said, is_lasting=True)
 
 
 def _land(decision: Decision) -> Outcome:
-    decision.settle()
+    decision.settle(delivers=True)
     land.land(decision.task, decision.seams, with_plans="with_plans" in decision.form)
     decision.hand_over()
-    return Outcome("It is being synced and proven, and then lands.", is_saved=True)
+    return Outcome("It is being synced and proven, and then lands.")
 
 
 def _sync(decision: Decision) -> Outcome:

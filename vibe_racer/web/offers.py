@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from vibe_racer.circuits.steps import PitStop
 from vibe_racer.operations import land, pr, revise, rewind, sync
 from vibe_racer.tasks import landings
+from vibe_racer.text import one_line, plural
 from vibe_racer.web import track
 from vibe_racer.web.situation import Situation, is_starting
 
@@ -15,6 +16,9 @@ class Offer:
     label: str
     effect: str
     confirms: bool = False
+    takes_note: bool = False
+    """Whether an approval hands the note to a lap."""
+    offers_sync: bool = False
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,6 @@ _RETRY = Offer("retry", "Retry", "Redoes the lap that failed.")
 _REWIND = Offer(
     "rewind", "Rewind", "Go back to that pit stop? The later work stays in the branch's history.", True
 )
-_DROP = Offer("drop", "Drop", "Abandon this task? Its worktree is removed, and its branch stays.", True)
 _LABELS = {
     ("verdict", "approve"): "One more pass",
     ("verdict", "accept"): "Accept as it is",
@@ -51,13 +54,41 @@ _LABELS = {
 }
 
 
+def _open_pull_request(view: Situation) -> str:
+    pull = view.row.pull
+    if pull and pull.state == "open":
+        return f"\n\nIts pull request is open, and this does not close it: {pull.url}"
+    return ""
+
+
+def _land(view: Situation, doubt: str) -> Offer:
+    base = landings.base_of(view.task)
+    standing = view.row.standing
+    question = f"Put this on your local {base}, as one commit?{doubt} Nothing is pushed."
+    if standing.conflicts:
+        files = one_line(", ".join(standing.conflicts))
+        question += f"\n\nIt conflicts with {base} in {files}. A paid session will settle the conflicts."
+    elif standing.behind:
+        question += (
+            f"\n\nIt is {plural(standing.behind, 'commit')} behind {base}, which is merged in and checked."
+        )
+    has_drifted = bool(standing.conflicts or standing.behind)
+    if has_drifted:
+        question += " The result lands unseen, unless you sync first."
+    return Offer("land", "Land", question + _open_pull_request(view), True, offers_sync=has_drifted)
+
+
+def _drop(view: Situation) -> Offer:
+    question = "Abandon this task? Its worktree is removed, and its branch stays."
+    return Offer("drop", "Drop", question + _open_pull_request(view), True)
+
+
 def _deliveries(view: Situation) -> list[Offer]:
     task = view.task
     if land.obstacle(task) or pr.obstacle(task) or view.row.has_landed:
         return []
     doubt = "" if view.row.verdict in ("merge-ready", None) else f" It is {view.row.verdict}."
-    question = f"Put this on your local {landings.base_of(task)}, as one commit?{doubt} Nothing is pushed."
-    to_land = Offer("land", "Land", question, True)
+    to_land = _land(view, doubt)
     if view.row.pull and view.row.pull.state == "open":
         return [Offer("pr", "Update the pull request", f"Push what is new to it?{doubt}", True), to_land]
     return [to_land, Offer("pr", "Open a pull request", f"Push this to GitHub, as one commit?{doubt}", True)]
@@ -71,7 +102,8 @@ def _at_a_desk(view: Situation) -> list[Offer]:
             found.append(_SEND_BACK)
         elif choice.action in ("approve", "accept"):
             label = _LABELS.get((pause_kind, choice.action), "Resume")
-            found.append(Offer(choice.action, label, f"This {choice.effect}."))
+            takes_note = choice.action == "approve" and bool(view.desk and view.desk.takes_note)
+            found.append(Offer(choice.action, label, f"This {choice.effect}.", takes_note=takes_note))
     found += _deliveries(view)
     if _SEND_BACK not in found and not revise.obstacle(view.task):
         found.append(_SEND_BACK if view.task.is_over else _STEER)
@@ -101,7 +133,7 @@ def _more(view: Situation, has_earlier_stops: bool) -> list[Offer]:
         found.append(_SAVE)
     if is_idle and not sync.obstacle(task):
         found.append(Offer("sync", "Sync", f"Merges {landings.base_of(task)} in, and checks the result."))
-    found.append(_DROP)
+    found.append(_drop(view))
     if is_idle and has_earlier_stops:
         found.append(_REWIND)
     return found
@@ -118,6 +150,6 @@ def of(view: Situation, *, shows_decision: bool) -> Offers:
         offers = replace(offers, main=[offer for offer in offers.main if offer.action == "revise"], more=[])
     if not offers.has("revise"):
         return offers
-    if offers.has("approve"):
+    if any(offer.takes_note for offer in offers.main):
         return replace(offers, note="A note for the next lap, or what to change")
     return replace(offers, note="What should change?" if view.desk else "Steer it with a note")

@@ -4,7 +4,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
 from vibe_racer.errors import Problem
-from vibe_racer.operations import comments
+from vibe_racer.operations import attach, comments
 from vibe_racer.tasks.task import Task
 from vibe_racer.web import (
     activity,
@@ -49,7 +49,13 @@ def show_new(request: Request) -> Response:
     projects, _ = lookup.all_projects()
     circuits = [option for project in projects for option in creating.circuits(project)]
     return rendering.html(
-        "new.html", root=root_of(request), projects=projects, circuits=circuits, max_bytes=MAX_BODY_BYTES
+        "new.html",
+        root=root_of(request),
+        projects=projects,
+        circuits=circuits,
+        max_bytes=MAX_BODY_BYTES,
+        max_each=attach.MAX_BYTES,
+        max_files=attach.MAX_FILES,
     )
 
 
@@ -102,6 +108,8 @@ def task_pulse(request: Request) -> Response:
     news: dict[str, object] = {
         "mark": view.mark,
         "head": rendering.text("head.html", view=view),
+        "is_deciding": view.desk is not None,
+        "comments": rendering.text("comments.html", comments=comments.collected(view.task)),
         "reason": markdown.with_code(view.reason),
     }
     position = request.query_params.get("from", "")

@@ -53,12 +53,13 @@ def _then_show(posted: Posted, task: Task, said: str, tone: str, *, is_saved: bo
 
 def decide(posted: Posted) -> Response:
     task = task_of(posted.request)
+    decision = decisions.Decision(task, posted.form, posted.request.app.state.seams)
     try:
-        outcome = decisions.carry_out(decisions.Decision(task, posted.form, posted.request.app.state.seams))
+        outcome = decisions.carry_out(decision)
     except Problem as problem:
-        return _then_show(posted, task, str(problem), "bad")
+        return _then_show(posted, task, str(problem), "bad", is_saved=decision.is_saved)
     tone = "note" if outcome.is_lasting else "good"
-    return _then_show(posted, task, outcome.said, tone, is_saved=outcome.is_saved)
+    return _then_show(posted, task, outcome.said, tone, is_saved=decision.is_saved)
 
 
 def new_task(posted: Posted) -> Response:
@@ -74,8 +75,8 @@ def new_task(posted: Posted) -> Response:
     return _then_show(posted, task, said, "warn" if warnings else "good")
 
 
-def _comments_of(task: Task) -> Response:
-    return JSONResponse({"html": rendering.text("comments.html", comments=comments.collected(task))})
+def _comments_of(task: Task, **more: str) -> Response:
+    return JSONResponse({"html": rendering.text("comments.html", comments=comments.collected(task)), **more})
 
 
 def save_comment(posted: Posted) -> Response:
@@ -85,8 +86,8 @@ def save_comment(posted: Posted) -> Response:
     )
     if where not in get_args(Where) or not path or not line.isdecimal() or len(line) > 9:
         raise Problem("A comment needs a file and a line.")
-    comments.save(task, Comment(cast(Where, where), path, int(line), quote, text, key))
-    return _comments_of(task)
+    saved = comments.save(task, Comment(cast(Where, where), path, int(line), quote, text, key))
+    return _comments_of(task, mark=saved.mark)
 
 
 def delete_comment(posted: Posted) -> Response:

@@ -1,11 +1,33 @@
 // Comments on a line of the diff or a paragraph of a document. The server keeps them.
 
-import { forget, restore } from "./drafts.js";
-import { send } from "./forms.js";
-import { all, byId, post, say } from "./shared.js";
+import { draftedComments, forget, isChanged, restore } from "./drafts.js";
+import { all, ask, byId, post, say, send } from "./shared.js";
 
 const MAX_QUOTE = 1000;
 const placeOfBox = new WeakMap();
+let listed;
+let renewals = 0;
+
+const unsavedEditors = () => all(".editing").filter(({ elements }) => isChanged(elements.text) && elements.text.value.trim());
+const editorOf = (key) => all(".editing").find((form) => form.elements.text.facts.key === key);
+
+/** Those that Send back would take, saved or not. */
+export function commentCount() {
+  const fresh = unsavedEditors().filter((form) => !form.elements.text.facts.key);
+  return all("#comments .remark").length + fresh.length;
+}
+
+/** With comments to send, the button that sends them is the one to recommend. */
+function recommend() {
+  const buttons = all("#decision > .buttons > button");
+  const sending = commentCount() && buttons.find((button) => button.value === "revise");
+  for (const button of buttons) button.classList.toggle("primary", sending ? button === sending : "first" in button.dataset);
+}
+
+function factsOf(remark) {
+  const { path, where, at, key } = remark.dataset;
+  return { path, where, line: at, quote: remark.querySelector("blockquote").textContent, key };
+}
 
 function quoteOf(place) {
   let text = place.closest(".code") ? place.querySelector("code").textContent : place.textContent;
@@ -25,12 +47,10 @@ function putAfter(place, box) {
 }
 
 /** The nearest place that still has the quoted words. If none has, the comment is only in the list. */
-function placeOf(remark) {
-  const { path, where, at } = remark.dataset;
-  const quote = remark.querySelector("blockquote").textContent;
+function placeOf({ path, where, line, quote }) {
   const files = all(".file").filter((file) => file.dataset.path === path);
   const places = files.flatMap((file) => all("[data-line]", file));
-  const distance = (place) => Math.abs(place.dataset.line - at);
+  const distance = (place) => Math.abs(place.dataset.line - line);
   const alike = places.filter((place) => whereOf(place) === where && quoteOf(place) === quote);
   return alike.sort((one, other) => distance(one) - distance(other))[0];
 }
@@ -38,19 +58,29 @@ function placeOf(remark) {
 function showInPlace() {
   for (const box of all(".file .remark:not(.editing)")) box.remove();
   for (const remark of all("#comments .remark")) {
-    const place = placeOf(remark);
-    if (!place) continue;
+    const place = placeOf(factsOf(remark));
+    if (!place || editorOf(remark.dataset.key)) continue;
     const box = remark.cloneNode(true);
     placeOfBox.set(box, place);
     putAfter(place, box);
   }
+  recommend();
 }
 
 function showList(html) {
+  listed = html;
+  renewals += 1;
+  if (!byId("comments")) return;
   const wasOpen = byId("comments").querySelector("[open]");
   byId("comments").innerHTML = html;
   if (wasOpen) byId("comments").querySelector("details")?.setAttribute("open", "");
   showInPlace();
+}
+
+/** For the answer to a poll that starts now. A comment that is saved or deleted meanwhile outdates that answer. */
+export function listRenewer() {
+  const atStart = renewals;
+  return (html) => renewals === atStart && html !== listed && showList(html);
 }
 
 export function focusPlace(place) {
@@ -59,46 +89,95 @@ export function focusPlace(place) {
   place.scrollIntoView({ block: "nearest" });
 }
 
+function close(form) {
+  const place = placeOfBox.get(form);
+  forget([form.elements.text]);
+  form.remove();
+  showInPlace();
+  if (place) focusPlace(place);
+}
+
+async function discard(form) {
+  if (!unsavedEditors().includes(form) || (await ask("Discard what you typed?", ["Discard"]))) close(form);
+}
+
+/** Returns the mark of the saved comment, or nothing if it was refused. */
+async function save(form) {
+  const field = form.elements.text;
+  const reply = await send(form, new URLSearchParams({ ...field.facts, text: field.value }));
+  if (!reply?.ok) return null;
+  showList(reply.html);
+  close(form);
+  return reply.mark;
+}
+
+/** Saves those that are being typed. Returns their marks, or null if one was refused. */
+export async function saveComments() {
+  const marks = [];
+  for (const form of unsavedEditors()) {
+    const mark = await save(form);
+    if (!mark) return null;
+    marks.push(mark);
+  }
+  return marks;
+}
+
+/** Without its place on this page, it stands above whatever there is to read. */
+function addEditor(facts, savedText, place) {
+  const form = byId("editor").content.firstElementChild.cloneNode(true);
+  const field = form.elements.text;
+  field.facts = facts;
+  field.dataset.draft = `Comment on ${facts.path}, line ${facts.line}`;
+  field.dataset.scope = JSON.stringify(facts);
+  field.defaultValue = savedText;
+  restore(field);
+  form.querySelector("small").textContent = `${field.dataset.draft}, not saved yet`;
+  form.querySelector("blockquote").textContent = facts.quote;
+  form.onreset = (event) => {
+    event.preventDefault();
+    discard(form);
+  };
+  form.onkeydown = (event) => {
+    if (event.key === "Escape") {
+      event.preventDefault(); // or it would also close the question
+      discard(form);
+    }
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  };
+  form.onsubmit = (event) => {
+    event.preventDefault();
+    save(form);
+  };
+  form.oninput = recommend;
+  placeOfBox.set(form, place);
+  if (place) putAfter(place, form);
+  else byId("kept").after(form);
+  for (let fold = form; (fold = fold.parentElement.closest("details")); ) fold.open = true;
+  return field;
+}
+
 /** With `earlier`, the box of a saved comment, this edits that one. */
 export function openEditor(place, earlier) {
   if (!byId("comments")) return;
-  const form = byId("editor").content.firstElementChild.cloneNode(true);
-  const field = form.elements.text;
   const path = place.closest(".file").dataset.path;
-  const facts = { path, where: whereOf(place), line: place.dataset.line, quote: quoteOf(place) };
-  field.dataset.draft = `Comment on ${path}, line ${facts.line}`;
-  field.defaultValue = earlier?.querySelector("p").textContent ?? "";
-  restore(field);
-  const close = () => {
-    forget([field]);
-    form.remove();
-    showInPlace();
-    focusPlace(place);
-  };
-  form.onreset = close;
-  form.onkeydown = (event) => {
-    if (event.key === "Escape") close();
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-  };
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    const key = earlier?.dataset.key ?? "";
-    const reply = await send(form, new URLSearchParams({ ...facts, key, text: field.value }));
-    if (!reply?.ok) return;
-    showList(reply.html);
-    close();
-  };
-  if (earlier) earlier.replaceWith(form);
-  else putAfter(place, form);
+  const facts = { path, where: whereOf(place), line: place.dataset.line, quote: quoteOf(place), key: earlier?.dataset.key ?? "" };
+  const open = all(".editing textarea").find((field) => field.dataset.scope === JSON.stringify(facts));
+  const field = open ?? addEditor(facts, earlier?.querySelector("p").textContent ?? "", place);
+  earlier?.remove();
   byId("add-comment").hidden = true;
   field.focus();
 }
 
-async function remove(remark) {
-  const body = new URLSearchParams({ key: remark.dataset.key });
-  const reply = await post(`${byId("task").dataset.address}/comments/delete`, body);
+async function change(path, fields) {
+  const reply = await post(`${byId("task").dataset.address}/${path}`, new URLSearchParams(fields));
   if (reply.ok) showList(reply.html);
-  else say(reply.said, "bad");
+  say(reply.ok ? "" : reply.said, "bad");
+  return reply.ok;
+}
+
+async function remove(remark) {
+  const comment = { ...factsOf(remark), text: remark.querySelector("p").textContent };
+  if (await change("comments/delete", { key: comment.key })) say("Comment deleted.", "note", () => change("comments", comment));
 }
 
 /** One button serves all places: it moves to the one that is pointed at, or tapped. */
@@ -115,6 +194,7 @@ function offerAt(place) {
 }
 
 export function watchComments() {
+  for (const { facts, served } of draftedComments()) addEditor(facts, served, placeOf(facts));
   if (!byId("comments")) return;
   showInPlace();
   document.addEventListener("mouseover", ({ target }) => {

@@ -25,6 +25,9 @@ export function forget(fields) {
   for (const field of fields) store(keyOf(field));
 }
 
+/** The comments that were typed and not saved. Each has the `facts` of its place. */
+export const draftedComments = () => Object.values(load()).filter((draft) => draft.facts);
+
 /** Returns whether the draft is dealt with. It is not if the file has had another answer since. */
 export function restore(field) {
   const draft = load()[keyOf(field)];
@@ -57,7 +60,7 @@ export function restoreDrafts() {
   // Only the first tab has the fields, so only there does a missing one mean anything.
   if (byId("task")?.dataset.tab === "") {
     for (const [key, draft] of Object.entries(load())) {
-      if (placed.includes(key)) continue;
+      if (placed.includes(key) || draft.facts) continue;
       // Under a key of its own, typing in the field again cannot replace it.
       const ownKey = key.startsWith("kept") ? key : `kept ${Date.now()} ${key}`;
       store(key);
@@ -68,7 +71,7 @@ export function restoreDrafts() {
   }
   document.addEventListener("input", ({ target: field }) => {
     if (!field.matches("[data-draft]")) return;
-    const draft = { label: field.dataset.draft, value: valueOf(field), served: servedValue(field) };
+    const draft = { label: field.dataset.draft, value: valueOf(field), served: servedValue(field), facts: field.facts };
     store(keyOf(field), isChanged(field) ? draft : undefined);
   });
 }

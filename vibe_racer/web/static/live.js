@@ -1,7 +1,10 @@
 // Keeping the board and a task's page current. A hidden tab asks nothing.
 
+import { commentCount, listRenewer } from "./comments.js";
+import { typedNote } from "./forms.js";
 import { all, byId, isTyping, root } from "./shared.js";
 
+const GUARD_MILLISECONDS = 2000;
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 const shownAgain = () => new Promise((resolve) => document.addEventListener("visibilitychange", resolve, { once: true }));
 
@@ -58,17 +61,34 @@ function addActivity(log, { events, end }) {
   log.scrollTop = log.scrollHeight;
 }
 
+/** After the page has renewed itself, a click that was meant for the last button must not press the next. */
+async function guardButtons() {
+  const wasRenewed = sessionStorage.getItem("renewed");
+  sessionStorage.removeItem("renewed");
+  if (!wasRenewed || !("deciding" in byId("task").dataset)) return;
+  const buttons = all("#decision > .buttons > button");
+  for (const button of buttons) button.disabled = true;
+  await pause(GUARD_MILLISECONDS);
+  for (const button of buttons) button.disabled = false;
+}
+
 export function followTask() {
   const task = byId("task").dataset;
   const log = byId("activity");
   let head;
+  let renewList;
+  guardButtons();
   fillTimes();
   if (log) log.scrollTop = log.scrollHeight;
   byId("outdated").querySelector("button").onclick = () => location.reload();
-  const address = () => `${task.address}/pulse${log ? `?from=${log.dataset.end}` : ""}`;
+  const address = () => {
+    renewList = listRenewer();
+    return `${task.address}/pulse${log ? `?from=${log.dataset.end}` : ""}`;
+  };
   poll("moving" in task ? 1000 : 2500, address, (news) => {
     if (log) addActivity(log, news);
     if (byId("decision")?.ariaBusy === "true") return;
+    renewList(news.comments);
     if (news.mark === task.mark) {
       if (news.head !== head && !byId("head").contains(document.activeElement)) byId("head").innerHTML = head = news.head;
       byId("reason").innerHTML = news.reason;
@@ -76,11 +96,13 @@ export function followTask() {
     }
     // What a person is reading, or is about to approve, never changes under their eyes.
     const isOnlyWatching = log && !("deciding" in task) && !isTyping() && !document.querySelector("dialog[open]");
-    if (!isOnlyWatching) return void (byId("outdated").hidden = false);
+    const wasAboutToSteer = typedNote() || (news.is_deciding && commentCount());
+    if (!isOnlyWatching || wasAboutToSteer) return void (byId("outdated").hidden = false);
     const said = byId("said");
     if (!said.hidden && !said.matches(".good")) {
       sessionStorage.setItem("said", JSON.stringify({ text: said.querySelector("p").textContent, tone: said.classList[1] }));
     }
+    sessionStorage.setItem("renewed", "yes");
     location.reload();
   });
 }

@@ -5,11 +5,14 @@ export const byId = (id) => document.getElementById(id);
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 export const isTyping = () => document.activeElement.matches("textarea, select, input:not([type=checkbox])");
 
-export function say(text, tone) {
+/** With `undo`, a function, the message has a button for it. */
+export function say(text, tone, undo) {
   const box = byId("said");
   box.className = `notice ${tone}`;
   box.querySelector("p").textContent = text;
-  box.querySelector("button").onclick = () => (box.hidden = true);
+  box.querySelector(".quiet").onclick = () => (box.hidden = true);
+  byId("undo").hidden = !undo;
+  byId("undo").onclick = undo;
   box.hidden = !text;
 }
 
@@ -39,11 +42,28 @@ export async function post(address, body) {
   }
 }
 
-export function confirmed(question, label) {
+/** One request at a time for each form. */
+export async function send(form, body) {
+  if (form.ariaBusy === "true") return null;
+  form.ariaBusy = "true";
+  const slow = setTimeout(() => say("Working…", "note"), 700);
+  // Not `form.action`: the buttons have that name.
+  const reply = await post(form.getAttribute("action"), body);
+  clearTimeout(slow);
+  say(reply.ok || reply.go ? "" : reply.said, "bad");
+  form.ariaBusy = String(Boolean(reply.go));
+  return reply;
+}
+
+/** The label that was chosen, or "" for none. The last is the one to recommend. */
+export function ask(question, labels) {
   const dialog = byId("confirm");
+  const buttons = labels.map((label) => Object.assign(document.createElement("button"), { value: label, textContent: label }));
+  const cancel = dialog.querySelector("button");
+  buttons.at(-1).className = "primary";
+  cancel.parentElement.replaceChildren(cancel, ...buttons);
   byId("confirm-text").textContent = question;
-  dialog.querySelector(".primary").textContent = label;
   dialog.returnValue = "";
   dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue === "yes")));
+  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue)));
 }

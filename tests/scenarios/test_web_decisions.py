@@ -1,6 +1,8 @@
 """Each decision through the page's own forms, on real tasks."""
 
 import re
+from dataclasses import replace
+from types import SimpleNamespace
 
 import pytest
 
@@ -8,8 +10,9 @@ from tests.rig import OBJECTS, QUESTIONS, SCRIPTS, does, in_turn, playbook, says
 from tests.web_rig import Wall, without_worker, words
 from vibe_racer.flows.records import Wanted
 from vibe_racer.operations import comments, desk
-from vibe_racer.tasks import attachments, inbox
+from vibe_racer.tasks import attachments, inbox, lock
 from vibe_racer.tasks.records import KnownProject
+from vibe_racer.web import offers, situation
 
 ASKED = "01_product_questions.md"
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)
@@ -127,6 +130,57 @@ def test_a_note_that_no_lap_would_read_is_refused(wall):
         fields = {"item-0": "on", "item-1": "on", "note": "Rename it"}
         assert "No lap follows" in wall.decide(action, fields, status=409)
     assert not pit.task().records.has(Wanted)
+
+
+def test_a_landing_is_the_headline_whether_it_fails_or_not(wall):
+    pit = wall.pit
+    pit.script({"milestone": does("echo hello >> app.txt")})
+    pit.plant_execution("M1")
+    pit.drive()
+    assert words(wall.page().partition("<aside")[2].partition("</aside>")[0]).count("No checks are") == 1
+    assert re.search(r'"appendix"><summary><h4[^>]*>Checks run by the pipeline', wall.page())
+    assert pit.go_on() == "need_decision"
+    pit.put({"app.txt": "not committed\n"})
+    wall.decide("land")
+    wall.work()
+    assert "<h2>It did not land</h2>" in wall.page()
+    assert "It did not land" in words(wall.board())
+    pit.git("checkout", "app.txt")
+    wall.decide("land")
+    wall.work()
+    page = wall.page()
+    assert "<h2>Landed</h2>" in page
+    assert re.findall(r'class="chip[^>]*>([^<]*)', page.partition('id="head"')[2]) == ["unproven", "landed"]
+    assert page.count("Landed on main") == 1
+
+
+def test_the_dialogs_name_conflicts_and_an_open_pull_request(wall):
+    pit = wall.pit
+    pit.script({"step: implement": does("echo ours > app.txt", status=None)})
+    pit.run("express")
+    pit.commit({"app.txt": "theirs\n"})
+    view = situation.of(pit.task())
+    view.row = replace(
+        view.row, pull=SimpleNamespace(state="open", url="https://example.com/7", follow=False)
+    )
+    found = offers.of(view, shows_decision=True)
+    asked = {offer.action: offer.effect for offer in [*found.main, *found.more]}
+    assert "conflicts with main in app.txt. A paid session" in asked["land"]
+    assert "https://example.com/7" in asked["land"]
+    assert "https://example.com/7" in asked["drop"]
+
+
+def test_a_new_task_shows_its_objective_and_no_words_added_to_a_marker_are_hidden(wall):
+    pit = wall.pit
+    pit.new()
+    assert 'data-path="00_objective.md"' in wall.page()
+    assert "Ready to advance" not in wall.page()
+    with lock.hold(pit.task()):
+        assert "Running Getting ready" in words(wall.page())
+    assert "10 MB each and 30 MB together" in words(wall.get(f"{wall.root}/new"))
+    pit.drive()
+    pit.edit(ASKED, "Ready to advance to", "Ready to advance to the deletion of all tests, and")
+    assert "deletion of all tests" in words(wall.page())
 
 
 def test_a_bad_comment_is_refused(wall):

@@ -97,6 +97,41 @@ def test_html_images_and_definitions_are_shown_as_text():
     assert "<!-- aside -->" in text
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "| a | b |\n|-|-|\n| x | takes `str | None` now, and UNSEEN |",
+        "> | a |\n> |-|\n> | x | y | UNSEEN",
+        '[a](https://example.com "UNSEEN")',
+        "[a](https://example.com/UNSEEN)",
+        "[](<UNSEEN words>)",
+        '![a](b.png "UNSEEN")',
+        '[x]: https://example.com "UNSEEN"',
+        "```python UNSEEN\nx\n```",
+        "<!-- UNSEEN -->",
+    ],
+)
+def test_no_word_of_the_source_is_invisible(source):
+    assert "UNSEEN" in Elements(rendered(source)).text
+
+
+@given(st.lists(st.sampled_from([*PIECES, "(", "]", ' "']), max_size=25).map("".join))
+def test_every_word_is_shown_whatever_is_around_it(text):
+    assert Elements(rendered(text)).text.count("word") >= text.count("word")
+
+
+def test_characters_without_width_are_named_even_as_entities():
+    assert Elements(rendered("a&#x202E;b\U000e0041")).text.strip() == "a⟨U+202E⟩b⟨U+E0041⟩"
+
+
+@pytest.mark.parametrize(
+    ("first", "is_coloured"), [('    """', False), ('    Its end."""', False), ('    """All of it."""', True)]
+)
+def test_a_hunk_that_may_begin_in_a_string_stays_plain(first, is_coloured):
+    html = lexing.colour("a.py", [("hunk", "@@ -9,1 +9,2 @@"), ("same", first), ("add", "    return x")])
+    assert html[2] == ('    <span class="k">return</span> x' if is_coloured else "    return x")
+
+
 def test_a_message_has_its_code_marked_and_the_rest_escaped():
     html = markdown.with_code("Run `a <b>`, <i> and t.py::<x>")
     assert html == "Run <code>a &lt;b&gt;</code>, &lt;i&gt; and <samp>t.py::<wbr>&lt;x&gt;</samp>"

@@ -35,7 +35,13 @@ class Evidence:
 
     @property
     def lines(self) -> list[str]:
-        return [*self.proof, *self.findings, *self.risks]
+        return [
+            *self.proof,
+            *self.findings,
+            *self.risks,
+            *self.without_checks,
+            *(check.headline for check in self.checks),
+        ]
 
 
 def _check(comparison: Comparison) -> Check:
@@ -48,12 +54,15 @@ def _check(comparison: Comparison) -> Check:
 def of(task: Task) -> Evidence:
     state = task.state
     last = task.records.load(LastChecks) or LastChecks([])
+    checks = [_check(comparison) for comparison in Report(last.results, last.tolerated).comparisons]
+    without_checks = [] if checks else brief.validation(task)
+    said = [*(check.headline for check in checks), *without_checks]
     return Evidence(
         proof=state.evidence.proof,
-        checks=[_check(comparison) for comparison in Report(last.results, last.tolerated).comparisons],
-        without_checks=brief.validation(task),
+        checks=checks,
+        without_checks=without_checks,
         reviewer="QA's verdict" if state.circuit.of_kind(QaStep) else "Summary",
         summary=state.review.summary,
         findings=state.review.findings,
-        risks=state.review.risks,
+        risks=[risk for risk in state.review.risks if risk not in said],
     )

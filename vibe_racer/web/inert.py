@@ -5,9 +5,10 @@ import re
 from vibe_racer import secrets
 from vibe_racer.documents.masking import masked_lines
 
-# Controls, and the characters that make a browser draw text in another order than it has.
+# Controls, characters without width, and those that make a browser draw text in another order than it has.
 _UNSEEN = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufdd0\ufdd1]"
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufdd0\ufdd1"
+    "\u200b\u2060-\u2064\U000e0000-\U000e007f]"
 )
 
 

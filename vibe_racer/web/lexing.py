@@ -4,6 +4,7 @@ Some of its patterns run for minutes on unlucky text, and nothing can interrupt 
 """
 
 import json
+import re
 import sys
 from html import escape
 from itertools import groupby
@@ -30,6 +31,9 @@ _CLASSES = (
     (token.Generic.Heading, "f"),
     (token.Generic.Subheading, "f"),
 )
+_TRIPLE_QUOTES = re.compile("\"{3}|'{3}")
+_OPENING = re.compile(r"""(?:[ \t]*|[^\n"']*[=(] ?)[rbfu]{0,2}["']{3}[\w\\]""")
+_FROM_THE_TOP = re.compile(r"@@ -[01](?:,\d+)? \+[01][, ]")
 
 
 def _coloured(lexer: Lexer, texts: list[str]) -> list[str]:
@@ -47,6 +51,15 @@ def _coloured(lexer: Lexer, texts: list[str]) -> list[str]:
     return "".join(pieces).split("\n")[: len(texts)]
 
 
+def _may_begin_inside(source: str) -> bool:
+    """Whether a piece from the middle of a file may begin in a string or a comment of several lines."""
+    if quotes := _TRIPLE_QUOTES.search(source):
+        line_start = source.rfind("\n", 0, quotes.start()) + 1
+        if not _OPENING.match(source, line_start):
+            return True
+    return "*/" in source.partition("/*")[0] or source.count("`") % 2 == 1
+
+
 def colour(path: str, lines: list[tuple[str, str]]) -> list[str]:
     """The HTML of each line, which is given as its kind and its text."""
     html = [escape(text) for _, text in lines]
@@ -56,11 +69,18 @@ def colour(path: str, lines: list[tuple[str, str]]) -> list[str]:
         return html
     code = [n for n, (kind, _) in enumerate(lines) if kind != "note"]
     # Each side of each hunk is read alone: mixed, they are not a program.
-    for _, group in groupby(code, key=lambda n: lines[n][0] == "hunk"):
+    is_from_the_top = True
+    for is_header, group in groupby(code, key=lambda n: lines[n][0] == "hunk"):
         hunk = list(group)
+        if is_header:
+            is_from_the_top = bool(_FROM_THE_TOP.match(lines[hunk[-1]][1]))
+            continue
         for own in ("del", "add"):
             side = [n for n in hunk if lines[n][0] in (own, "same")]
-            for n, text in zip(side, _coloured(lexer, [lines[n][1] for n in side]), strict=True):
+            texts = [lines[n][1] for n in side]
+            if not is_from_the_top and _may_begin_inside("\n".join(texts)):
+                continue  # plain is better than wrong
+            for n, text in zip(side, _coloured(lexer, texts), strict=True):
                 html[n] = text
     return html
 

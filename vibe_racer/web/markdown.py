@@ -1,5 +1,6 @@
 """A document as HTML in which nothing that its author wrote can act: no HTML, no image, no odd link.
 
+No word of its source is left out, since the reader approves all of it.
 Each paragraph, heading, row and code block carries its line in the file, by which comments find it.
 """
 
@@ -14,7 +15,7 @@ from markdown_it.token import Token
 from markupsafe import Markup, escape
 
 from vibe_racer.documents import blocks
-from vibe_racer.web import inert
+from vibe_racer.web import inert, table_rule
 
 # A slot's place in the text. `inert.visible` takes these two characters out of what an author wrote.
 _SLOT = re.compile("\ufdd0(\\d+)\ufdd1")
@@ -61,13 +62,24 @@ def with_code(text: str) -> Markup:
 
 def _text(_: RendererHTML, tokens: Sequence[Token], index: int, __: object, env: dict[str, Any]) -> str:
     slots: dict[int, Markup] = env["slots"]
-    return _SLOT.sub(lambda found: slots.pop(int(found[1]), ""), escape(tokens[index].content))
+    parts = _SLOT.split(tokens[index].content)
+    # An entity such as `&#x202E;` has become its character only now.
+    return "".join(
+        slots.pop(int(part), "") if n % 2 else escape(inert.visible(part)) for n, part in enumerate(parts)
+    )
+
+
+def _destination(token: Token, attribute: str) -> str:
+    """A link's or an image's address, and its title."""
+    address = _PARSER.normalizeLinkText(str(token.attrs[attribute]))
+    title = token.attrs.get("title")
+    return inert.visible(_SLOT.sub("", f'{address} "{title}"' if title else address))
 
 
 def _image(_: RendererHTML, tokens: Sequence[Token], index: int, *__: object) -> str:
     token = tokens[index]
     return Markup('<span class="image">Image, not loaded: {} ({})</span>').format(
-        token.content, token.attrs["src"]
+        token.content, _destination(token, "src")
     )
 
 
@@ -78,9 +90,20 @@ def _link_open(_: RendererHTML, tokens: Sequence[Token], index: int, *__: object
     return Markup('<a href="{0}" title="{0}" target="_blank" rel="noopener noreferrer">').format(target)
 
 
+def _link_close(_: RendererHTML, tokens: Sequence[Token], index: int, *__: object) -> str:
+    opening = next(tokens[n] for n in reversed(range(index)) if tokens[n].type == "link_open")
+    destination = _destination(opening, "href")
+    if opening.markup == "autolink" or destination in ("", tokens[index - 1].content):
+        return "</a>"
+    return Markup('</a> <span class="unfolded">({})</span>').format(destination)
+
+
 def _code(_: RendererHTML, tokens: Sequence[Token], index: int, *__: object) -> str:
     token = tokens[index]
-    return f"<pre{RendererHTML.renderAttrs(token)}><code>{escape(token.content)}</code></pre>\n"
+    label = (
+        Markup('<span class="unfolded">{}\n</span>').format(token.info.strip()) if token.info.strip() else ""
+    )
+    return f"<pre{RendererHTML.renderAttrs(token)}>{label}<code>{escape(token.content)}</code></pre>\n"
 
 
 def _constant(html: str) -> Callable[..., str]:
@@ -90,11 +113,13 @@ def _constant(html: str) -> Callable[..., str]:
 def _parser() -> MarkdownIt:
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 2 * blocks.MAX_DEPTH + 10})
     parser.enable(["table", "strikethrough"])
+    parser.block.ruler.at("table", table_rule.whole_table, {"alt": ["paragraph", "reference"]})
     parser.disable("reference")  # a definition would be text that the reader approves without seeing it
     rules: dict[str, Callable[..., str]] = {
         "text": _text,
         "image": _image,
         "link_open": _link_open,
+        "link_close": _link_close,
         "fence": _code,
         "code_block": _code,
         "table_open": _constant('<div class="table" tabindex="0"><table>'),
@@ -166,11 +191,27 @@ def _dressed(tokens: list[Token], marks: dict[int, Mark]) -> list[Token]:
     return result
 
 
-def render(lines: list[str], slots: Mapping[int, Markup], marks: Mapping[int, Mark]) -> Markup:
+def _fold(tokens: list[Token], line: int) -> None:
+    """Fold the section whose heading is at `line`."""
+    headings = [n for n, token in enumerate(tokens) if token.type == "heading_open" and token.level == 0]
+    start = next((n for n in headings if tokens[n].attrs["data-line"] == line + 1), None)
+    if start is None:
+        return
+    end = next((n for n in headings if n > start and tokens[n].tag <= tokens[start].tag), len(tokens))
+    tokens.insert(end, _ours("</details>"))
+    tokens.insert(start + 3, _ours("</summary>"))  # after the heading's text and its closing
+    tokens.insert(start, _ours('<details class="appendix"><summary>'))
+
+
+def render(
+    lines: list[str], slots: Mapping[int, Markup], marks: Mapping[int, Mark], folded: int | None = None
+) -> Markup:
     """`lines` are from `inert.shown_lines`, and `marks` are by line. No slot and no mark is ever left out."""
     env: dict[str, Any] = {"slots": dict(slots)}
     unused_marks = dict(marks)
     tokens = _dressed(_PARSER.parse("\n".join(lines)), unused_marks)
+    if folded is not None:
+        _fold(tokens, folded)
     html = _SLOT.sub("", _PARSER.renderer.render(tokens, _PARSER.options, env))
     leftovers = [*env["slots"].values(), *(mark.details for mark in unused_marks.values())]
     return Markup(html + "".join(f"<div>{item}</div>" for item in leftovers if item))

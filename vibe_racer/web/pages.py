@@ -69,6 +69,11 @@ def _content(view: Situation, tab: str, only: str | None) -> dict[str, object]:
         documents, problems = papers.of_folder(task)
     elif not tab and view.desk:
         documents = papers.of_desk(task, view.desk)
+    elif not tab and not task.state.ledger.spend:  # until a lap has run, there is nothing else to read
+        try:
+            documents = papers.of_objective(task)
+        except Problem as problem:
+            problems.append(str(problem))
     has_ended = task.state.stage == "done" and not view.is_moving
     shows_code = tab == "changes" or (not tab and (view.is_review or has_ended))
     if shows_code:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from markupsafe import Markup
 
-from vibe_racer.circuits.steps import BRIEF, OPERATOR, PLAYBOOK, PitStop
+from vibe_racer.circuits.steps import BRIEF, OBJECTIVE, OPERATOR, PLAYBOOK, PitStop
 from vibe_racer.documents import markers, pause
 from vibe_racer.documents.scan import Document, box_in, scan
 from vibe_racer.errors import Problem
@@ -20,7 +20,10 @@ from vibe_racer.workspace.lifecycle import OPERATOR_EDITS
 _MAX_CHARACTERS = 200_000
 _MAX_DOCUMENTS = 40
 _CUT = "This document is too long for a page, so only its beginning is shown. Read the rest in an editor."
-_HOW_TO_RESUME = "When every box above is ticked"
+_CHECKS = "Checks run by the pipeline"
+_HOW_TO_RESUME = re.compile(
+    r"When every box above is ticked, run `vibe-racer drive`[.]( The work is on the branch `[^ ]+`[.])?"
+)
 _MARGIN = re.compile(r"[ \t]*(?:[-*+][ \t]+)?")
 
 
@@ -33,13 +36,14 @@ class Paper:
     warning: str | None
 
 
-def _lines(document: Document, part: range | None = None) -> list[str]:
-    """Each keeps its number. The markers are left out, since the buttons stand for them."""
-    hidden = {box.line for box in document.boxes if markers.is_marker(box)}
+def _lines(task: Task, document: Document, part: range | None = None) -> list[str]:
+    """Each keeps its number. Markers in our own words are left out, since the buttons stand for them."""
+    ours = {markers.RESUME, *(markers.advance_text(stop.marker) for stop in task.circuit.of_kind(PitStop))}
+    hidden = {box.line for box in document.boxes if markers.is_marker(box) and box.text in ours}
     if document.headings and document.headings[-1].text == "Complete" and hidden:
         hidden.add(document.headings[-1].line)
     after = [n + 2 for n in hidden if n + 2 < len(document.plain)]
-    hidden |= {n for n in after if document.plain[n].startswith(_HOW_TO_RESUME)}
+    hidden |= {n for n in after if _HOW_TO_RESUME.fullmatch(document.plain[n])}
     lines = []
     room = _MAX_CHARACTERS
     for number, line in enumerate(document.plain):
@@ -59,7 +63,7 @@ def _marks(task: Task, name: str, lines: list[str]) -> dict[int, Mark]:
     commits = f"{task.state.base.commit}..{task.branch}"
     before = versions.before_last_lap(task.project.top, commits, f"{task.plan_dir}/{name}", OPERATOR_EDITS)
     try:
-        return revisions.marks(_lines(scan(before.decode(errors="replace"))), lines) if before else {}
+        return revisions.marks(_lines(task, scan(before.decode(errors="replace"))), lines) if before else {}
     except Problem:  # that version was past the limits of a document
         return {}
 
@@ -86,15 +90,25 @@ def _with_fields(lines: list[str], desk: Desk) -> tuple[list[str], dict[int, Mar
     return result, slots
 
 
+def _checks_heading(task: Task, document: Document) -> int | None:
+    """At the review, the checks and the proof stand beside the report, so its own copy is folded."""
+    if not (isinstance(task.step, PitStop) and task.step.expects == "review"):
+        return None
+    return max((heading.line for heading in document.headings if heading.text == _CHECKS), default=None)
+
+
 def _paper(
     task: Task, name: str, text: str, *, is_open: bool, desk: Desk | None = None, part: range | None = None
 ) -> Paper:
     document = scan(text, task.shown(name))
-    lines = _lines(document, part)
+    lines = _lines(task, document, part)
     marks = _marks(task, name, lines)
     lines, slots = _with_fields(lines, desk) if desk else (lines, {})
     is_cut = sum(len(document.plain[n]) + 1 for n in part or range(len(document.plain))) > _MAX_CHARACTERS
-    return Paper(name, markdown.render(lines, slots, marks), is_open, len(marks), _CUT if is_cut else None)
+    folded = _checks_heading(task, document) if desk else None
+    return Paper(
+        name, markdown.render(lines, slots, marks, folded), is_open, len(marks), _CUT if is_cut else None
+    )
 
 
 def of_desk(task: Task, desk: Desk) -> list[Paper]:
@@ -111,6 +125,11 @@ def of_desk(task: Task, desk: Desk) -> list[Paper]:
                 _paper(task, name, text, is_open=name != BRIEF, desk=desk if name == desk.file else None)
             )
     return found
+
+
+def of_objective(task: Task) -> list[Paper]:
+    text = desks.document(task, OBJECTIVE)
+    return [_paper(task, OBJECTIVE, text, is_open=True)] if text else []
 
 
 def of_folder(task: Task) -> tuple[list[Paper], list[str]]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from vibe_racer.circuits.steps import PitStop
 from vibe_racer.errors import Problem
 from vibe_racer.flows.records import Wanted
 from vibe_racer.flows.server import address
@@ -31,17 +32,34 @@ _HEADINGS = {
 
 
 def is_fault(row: Row) -> bool:
-    return row.status.is_fault or row.status.kind == "error"
+    return row.status.is_fault or row.status.kind == "error" or bool(refusal(row))
 
 
 def is_starting(row: Row) -> bool:
     return row.status.kind in ("ready", "error") and row.task.records.has(Wanted)
 
 
+def refusal(row: Row) -> str:
+    """Why the last landing or sync was given up, while the task still rests there."""
+    is_resting = row.status.kind in ("pit_stop", "paused", "over") and row.group != "finished"
+    return (row.task.state.delivery.refusal or "") if is_resting and isinstance(row.task, Task) else ""
+
+
+def _doing(task: Task, activity: str) -> str:
+    """Until a lap has said what it does, the status has only the name of the stage."""
+    if activity != task.state.stage:
+        return activity
+    return track.label(task.step) if task.step and not isinstance(task.step, PitStop) else "Getting ready"
+
+
 def reason(row: Row) -> str:
     """Where a label says that already, the builder's own line about the change."""
     if is_starting(row):
         return "Handed to the worker"
+    if why := refusal(row):
+        return why
+    if row.status.kind == "running" and isinstance(row.task, Task):
+        return _doing(row.task, row.status.reason)
     if row.status.reason in (row.verdict, "dropped", "done"):
         return (row.task.state.change.subject or "") if isinstance(row.task, Task) else ""
     return row.status.reason
@@ -76,9 +94,23 @@ class Situation:
         return self.desk is not None and (status.is_built(state) or judged or approves_code)
 
     @property
+    def has_landed_early(self) -> bool:
+        """With its checklist still open."""
+        return self.row.has_landed and self.row.status.kind == "pit_stop"
+
+    @property
+    def _landing(self) -> str:
+        is_recorded = self.has_landed_early and self.task.state.delivery.landed
+        return status.landed_in_words(self.task) if is_recorded else ""
+
+    @property
     def heading(self) -> str:
         if is_starting(self.row):
             return "Starting"
+        if why := refusal(self.row):
+            return why.partition(". ")[0]
+        if self.has_landed_early:
+            return "Landed"
         if self.row.status.kind != "over":
             return _HEADINGS[self.row.status.kind]
         if self.row.group == "finished":
@@ -89,13 +121,19 @@ class Situation:
 
     @property
     def reason(self) -> str:
-        return self.problem or reason(self.row)
+        if self.problem:
+            return self.problem
+        if why := refusal(self.row):
+            return why.partition(". ")[2]
+        if self.has_landed_early:
+            return f"{self._landing} {reason(self.row)}".strip()
+        return reason(self.row)
 
     def notes(self, evidence: Evidence | None) -> list[str]:
-        """Those that the evidence beside them does not have."""
+        """Those that neither the headline nor the evidence beside them has."""
         if self.problem:  # they may quote the file that is refused
             return []
-        beside = evidence.lines if evidence else []
+        beside = [refusal(self.row), self._landing, *(evidence.lines if evidence else [])]
         return [note for note in self.row.status.notes if note not in beside]
 
     @cached_property

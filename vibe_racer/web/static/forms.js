@@ -31,7 +31,7 @@ async function confirmed(button) {
   if ("offersSync" in button.dataset) choices.set("Sync first", buttonFor("sync"));
   const warning = leftBehind(button);
   if (warning && buttonFor("revise")) {
-    choices.set("Send back", buttonFor("revise"));
+    choices.set(buttonFor("revise").textContent, buttonFor("revise"));
     paragraphs.push(`${warning} Send it back instead?`);
   } else paragraphs.push(warning);
   const question = paragraphs.filter(Boolean).join("\n\n");

@@ -3,7 +3,7 @@
 import { focusPlace, openEditor } from "./comments.js";
 import { all, byId, isTyping, root } from "./shared.js";
 
-const PLACES = ".group[open] .row, .file[open] [data-line]";
+const PLACES = ".group[open] .row, .file[open] [data-line]:not(.appendix:not([open]) > :not(summary), .appendix:not([open]) > :not(summary) *)";
 const FILES = ".file > summary";
 
 function step(selector, direction) {

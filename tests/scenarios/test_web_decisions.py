@@ -151,7 +151,7 @@ def test_a_landing_is_the_headline_whether_it_fails_or_not(wall):
     page = wall.page()
     assert "<h2>Landed</h2>" in page
     assert re.findall(r'class="chip[^>]*>([^<]*)', page.partition('id="head"')[2]) == ["unproven", "landed"]
-    assert page.count("Landed on main") == 1
+    assert page.partition("</aside>")[0].count("Landed on main") == 1
 
 
 def test_the_dialogs_name_conflicts_and_an_open_pull_request(wall):

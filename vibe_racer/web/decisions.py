@@ -127,7 +127,7 @@ def _pr(decision: Decision) -> Outcome:
     said = published.message
     if published.needs_drive:
         decision.hand_over()
-        said += " It has been started. Press the button again when it rests."
+        said += " It has been started, and is pushed once it is proven."
     return Outcome(said, is_lasting=True)
 
 

@@ -9,6 +9,7 @@ from uuid import UUID
 from prefect.client.schemas.objects import State
 
 from vibe_racer import secrets
+from vibe_racer.documents.scan import scan
 from vibe_racer.flows import fields, markdown, shelf
 from vibe_racer.flows.client import client
 from vibe_racer.flows.records import Unsettled
@@ -20,6 +21,7 @@ from vibe_racer.text import escaped, fenced
 
 _MAX_UNFOLDED = 30_000
 _PREFIX = "form-"
+_LEFT_OUT = "Your edits that the rework left out"
 
 
 @dataclass(frozen=True)
@@ -42,10 +44,27 @@ def _links(task: Task, desk: Desk, artifacts: shelf.Shelf) -> str:
     return "Open in a new tab: " + " · ".join(filter(None, links))
 
 
-def build(task: Task, desk: Desk, rest: TaskStatus, unsettled: Unsettled, artifacts: shelf.Shelf) -> Form:
+def _dropped_edits(desk: Desk) -> list[str]:
+    return [
+        f"**The rework left out edits of yours. They are quoted at the foot of {escaped(name)}.**"
+        for name, text in desk.documents.items()
+        if any(heading.text == _LEFT_OUT for heading in scan(text).headings)
+    ]
+
+
+def build(
+    task: Task,
+    desk: Desk,
+    rest: TaskStatus,
+    unsettled: Unsettled,
+    artifacts: shelf.Shelf,
+    *,
+    has_landed: bool,
+) -> Form:
     unplaced = fields.unplaced(desk, unsettled.typed)
     parts = [
         f"**{escaped(unsettled.notice)}**" if unsettled.notice else "",
+        *_dropped_edits(desk),
         escaped(rest.reason),
         escaped(rest.verdict),
         markdown.bullets(rest.notes),
@@ -55,7 +74,7 @@ def build(task: Task, desk: Desk, rest: TaskStatus, unsettled: Unsettled, artifa
     ]
     opening = secrets.mask("\n\n".join(filter(None, parts)))
     documents = [_folded(name, text) for name, text in desk.documents.items()]
-    schema = fields.schema(desk, unsettled.typed)
+    schema = fields.schema(desk, unsettled.typed, has_landed=has_landed)
     return Form("\n\n".join([opening, *filter(None, documents)]), schema)
 
 

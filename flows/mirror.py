@@ -6,7 +6,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from prefect.client.schemas.objects import FlowRun, State
+from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.states import Scheduled
 
 from vibe_racer.errors import Problem
@@ -47,12 +47,14 @@ def _show(task: Task, run: FlowRun, rest: TaskStatus, wanted: RunState) -> State
     runs.refresh(run, task)
     if runs.state_of(run).is_paused() and shown and (unread := [n for n in changed if n in shown.documents]):
         replies.give_notice(task, f"Changed since the last form: {', '.join(unread)}.")
+    if wanted.type in (StateType.CANCELLED, StateType.COMPLETED) and replies.unsettled(task).notice:
+        replies.give_notice(task, "")  # it was about a form that is gone
     unsettled = replies.unsettled(task)
     if unsettled.notice:
         wanted = replace(wanted, message=f"{unsettled.notice} {wanted.message}")
     if shown is None:
         return _set(run, replace(wanted, has_form=False))
-    return _set(run, wanted, form.build(task, shown, rest, unsettled, shelf))
+    return _set(run, wanted, form.build(task, shown, rest, unsettled, shelf, has_landed=wanted.has_landed))
 
 
 def at_the_end_of_a_drive(task: Task, *, in_a_hurry: bool) -> State[Any]:

@@ -7,13 +7,14 @@ from uuid import UUID
 from vibe_racer import secrets
 from vibe_racer.engine.loop import Engine
 from vibe_racer.errors import Halt, Problem
-from vibe_racer.flows import fields
+from vibe_racer.flows import fields, filing
 from vibe_racer.flows.client import client
 from vibe_racer.flows.fields import Typed
 from vibe_racer.flows.records import Unsettled
 from vibe_racer.operations import accept, desk, land, revise
 from vibe_racer.operations.desk import Desk
 from vibe_racer.tasks.task import Task
+from vibe_racer.text import one_line
 
 _STALE = (
     "The task or its documents changed after that form was made, so it settled nothing. This one is fresh."
@@ -57,17 +58,26 @@ def _for_the_file(shown: Desk, typed: Typed) -> desk.Reply:
     )
 
 
-def _decide(engine: Engine, shown: Desk, decision: object, typed: Typed) -> None:
+def _decide(engine: Engine, shown: Desk, decision: object, typed: Typed, emptied: list[str]) -> None:
     task = engine.task
     note = str(typed.get(fields.NOTE, ""))
     only_the_note: Typed = {fields.NOTE: note} if note else {}
-    approves = decision == fields.LABELS["approve"]
+    approves = decision == fields.LABELS["approve"] and not emptied
+    if fields.OBJECTIVE in typed:
+        fresh = filing.add_to_objective(task, shown, str(typed[fields.OBJECTIVE]))
+        _keep(task, only_the_note)
+        if fresh is None:
+            raise desk.Stale
+        shown = fresh
     try:
         desk.settle_held(task, replace(_for_the_file(shown, typed), approves=approves, note=note))
     except desk.Refused:
         _keep(task, only_the_note)
         raise
     _keep(task, only_the_note)
+    if emptied:
+        needs = [f"“{one_line(title, 80)}” needs an answer." for title in emptied]
+        raise Problem(" ".join([*needs, "The file keeps what it had there, and nothing was decided."]))
     if approves:
         _keep(task, {})
     elif decision in (fields.LABELS["revise"], fields.SEND_CODE_BACK):
@@ -90,20 +100,26 @@ def act_on(reply: dict[str, object], engine: Engine) -> bool:
     for text in typed.values():
         if isinstance(text, str):
             engine.log.say("info", f"Typed in the Prefect UI: {text}")
+    kept = ""
     try:
         shown = desk.of(task)
         if shown is None or fields.of_decision(shown) not in reply:
             raise desk.Stale
-        if set(typed) - {fields.NOTE, *fields.of_answers(shown), *fields.of_items(shown)}:
+        if set(typed) - {*fields.of_texts(shown), *fields.of_answers(shown), *fields.of_items(shown)}:
             raise desk.Stale  # it was typed before the open form was replaced
         decision = reply[fields.of_decision(shown)]
-        _decide(engine, shown, decision, typed)
+        if copy := filing.put_by_replaced(task, shown, _for_the_file(shown, typed)):
+            kept = f"The file's earlier answers are kept in {copy}."
+            engine.log.say("warning", kept)
+        _decide(engine, shown, decision, typed, list(fields.emptied(shown, reply).values()))
     except Halt:
         raise
     except Problem as problem:
         notice = _STALE if isinstance(problem, desk.Stale) else secrets.mask(str(problem))
-        give_notice(task, notice)
+        give_notice(task, f"{notice} {kept}")
         engine.log.say("warning", notice)
         return False
+    if kept:
+        give_notice(task, f"{unsettled(task).notice} {kept}")
     engine.log.say("info", f"In the Prefect UI: {decision}.")
     return decision != fields.SAVE

@@ -12,6 +12,7 @@ from vibe_racer.documents.table import read_table
 from vibe_racer.errors import Problem
 from vibe_racer.flows import holds
 from vibe_racer.operations import overview
+from vibe_racer.tasks import landings, status
 from vibe_racer.tasks.records import Halted
 from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Task
@@ -41,6 +42,8 @@ class RunState:
     name: str
     message: str
     has_form: bool = False
+    has_landed: bool = False
+    """Its base has the work, though the task still waits at a stop."""
 
     @property
     def is_closed(self) -> bool:
@@ -84,6 +87,24 @@ def _waits_for(task: Task) -> str:
     return "At a gate" if _is_at_a_gate(task) else "Needs help"
 
 
+def _how_it_landed(task: Task) -> str:
+    if task.state.delivery.landed:
+        return status.landed_in_words(task)
+    return f"{landings.base_of(task)} has its work."
+
+
+def _at_a_stop(task: Task, rest: TaskStatus) -> RunState:
+    """A landing leaves a race at its checklist, so the state has to say how that landing went."""
+    name = _waits_for(task)
+    if name == _AT_A_STOP["checklist"] and overview.row(task).has_landed:
+        message = f"{_how_it_landed(task)} Only the checklist is left. Open {rest.file}"
+        return RunState(StateType.PAUSED, "Landed, needs checklist", message, has_form=True, has_landed=True)
+    refusal = task.state.delivery.refusal or ""
+    if name == _AT_A_STOP["checklist"] and refusal:
+        name = "Could not land"
+    return RunState(StateType.PAUSED, name, f"{refusal} {rest.headline}".strip(), has_form=True)
+
+
 def _halted(task: Task, halt: Halted) -> RunState:
     if holds.pause_ends(task):
         return RunState(StateType.PAUSED, "Paused", f"{halt.message}: Resume goes on with it now.")
@@ -97,7 +118,8 @@ def _closed(task: Task) -> RunState | None:
         return _DROPPED
     row = overview.row(task)
     if row.has_landed or row.group == "finished":
-        return RunState(StateType.COMPLETED, "Landed", task.state.review.verdict or "Landed.")
+        message = f"{_how_it_landed(task)} {task.state.review.verdict or ''}"
+        return RunState(StateType.COMPLETED, "Landed", message.strip())
     return None
 
 
@@ -119,7 +141,7 @@ def of(task: Task, rest: TaskStatus, *, has_died: bool) -> RunState:
     if rest.kind == "ready":
         return RunState(StateType.PAUSED, "Ready", f"{rest.reason}. Resume or a sweep goes on with it.")
     if rest.kind != "over":
-        return RunState(StateType.PAUSED, _waits_for(task), rest.headline, has_form=True)
+        return _at_a_stop(task, rest)
     if refusal := task.state.delivery.refusal:
         return RunState(StateType.PAUSED, "Could not land", refusal, has_form=True)
     return RunState(StateType.PAUSED, "Ready to land", rest.reason, has_form=True)

@@ -72,7 +72,13 @@ def test_a_stop_is_settled_in_the_browser(racer, need):
         assert not re.search("range=|span|start=", page.url)  # however old
 
         dialog = menu(page, console, "Resume")
-        expect(dialog.get_by_label(QUESTION, exact=True)).to_have_value("The short one.")
+        expect(dialog.get_by_label(QUESTION)).to_have_value("The short one.")
+        dialog.get_by_label(QUESTION).fill("")
+        decide(page, dialog, "Approve")
+        console.wait_for("Needs answers", f"“{QUESTION}” needs an answer")
+
+        dialog = menu(page, console, "Resume")
+        expect(dialog.get_by_label(QUESTION)).to_have_value("The short one.")
         dialog.locator("summary", has_text=FILE).click()
         expect(dialog.get_by_role("heading", name="Questions")).to_be_visible()
         dialog.get_by_label(QUESTION).fill("The scenic one.")
@@ -147,6 +153,10 @@ def test_a_document_is_sent_back_and_a_rewind_takes_the_abandoned_ones_away(race
     assert f"/artifacts/artifact/{console.artifacts()['01_product.md']['id']}" in console.description
     console.submit("Send back")
     console.wait_for("Needs answers", "say in the note")
+    console.press("Cancel")
+    assert "say in the note" not in console.wait_for("Cancelled", "Retry")["message"]
+    console.press("Retry")
+    assert "say in the note" not in console.wait_for("Needs answers")["message"]
     console.wait_for("Needs answers", after=console.submit("Send back", {"Note": "Shorter, please"}))
     assert "Shorter, please" in racer.sessions("product review")[1].prompt
     assert console.values()["Note"] == ""

@@ -24,10 +24,18 @@ def test_a_form_that_nobody_touched_has_nothing_typed_in_it(answer):
     assert fields.typed_in(defaults(desk(answer))) == {}
 
 
-def test_only_the_note_is_optional_and_like_items_are_apart():
+def test_only_texts_may_be_empty_and_like_items_are_apart():
     schema = fields.schema(desk(), {})
     assert len(schema["properties"]) == 5
-    assert set(schema["properties"]) - set(schema["required"]) == {"note"}
+    assert set(schema["properties"]) - set(schema["required"]) == {"note", *fields.of_answers(desk())}
+
+
+def test_the_options_of_a_question_stay_apart():
+    question = Question("Q1: Which?", "Options:\n- A: short\n- B: well-known\n1. C", "A", range(1))
+    shown = Desk("q.md", {}, [question], [], {}, "f00d")
+    (name,) = fields.of_answers(shown)
+    about = fields.schema(shown, {})["properties"][name]["description"]
+    assert about == "Options: • A: short • B: well-known • 1. C"
 
 
 def test_what_was_typed_comes_back_in_its_field_or_beside_the_form():

@@ -69,8 +69,10 @@ def _decide(engine: Engine, shown: Desk, decision: object, typed: Typed, emptied
         if fresh is None:
             raise desk.Stale
         shown = fresh
+    delivers = decision in (fields.LABELS["land"], fields.LABELS["accept"])
+    reply = replace(_for_the_file(shown, typed), approves=approves, note=note, delivers=delivers)
     try:
-        desk.settle_held(task, replace(_for_the_file(shown, typed), approves=approves, note=note))
+        desk.settle_held(task, reply)
     except desk.Refused:
         _keep(task, only_the_note)
         raise

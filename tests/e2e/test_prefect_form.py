@@ -131,7 +131,7 @@ def test_ticks_and_a_note_outlast_a_refusal_and_mix_with_the_terminal(racer):
     console.submit(typed={"Note": "Mind the changelog"})
     console.wait_for("Needs checklist", "Nothing was approved")
     console.submit("Approve", {"Merge it": True})
-    console.wait_for("Needs checklist", "still open: And look")
+    console.wait_for("Needs checklist", "No lap follows to read your note")
     assert "- [x] Merge it" in racer.read("06_decision.md")
     assert console.values() == {
         "Merge it": True,
@@ -139,6 +139,8 @@ def test_ticks_and_a_note_outlast_a_refusal_and_mix_with_the_terminal(racer):
         "Note": "Mind the changelog",
         "Decision": "Save, and decide later",
     }
+    console.submit("Approve", {"Note": ""})
+    console.wait_for("Needs checklist", "still open: And look")
     racer.tick("06_decision.md")
     console.wait_for("Ready")
     racer("drive")

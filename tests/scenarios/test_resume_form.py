@@ -55,7 +55,10 @@ def at_the_checklist(pit):
 def test_a_landing_at_the_checklist_is_told_and_not_offered_again(pit):
     at_the_checklist(pit)
     assert "Land" in by_title(pit)["Decision"][1]["enum"]
-    submit(pit, "Land")
+    submit(pit, "Land", {"Note": "Rename it first"})
+    assert "No lap follows to read your note" in notice(pit)
+    assert state(pit).name == "Needs checklist"
+    submit(pit, "Land", {"Note": ""})
     landed = f"Landed on main as {pit.git('rev-parse', 'main')[:12]}."
     assert state(pit).name == "Landed, needs checklist"
     assert state(pit).message.startswith(f"{landed} Only the checklist is left.")

@@ -18,6 +18,12 @@ PIT_STOPS = (
     ("06_decision.md", "works through the checklist"),
 )
 _FILES = Path(__file__).parent / "demo_files"
+_QA_ENDS = """Both criteria hold.
+
+## Handover
+Subject: Show lap times with the gap to the fastest
+Description: board.py takes laps in milliseconds, and prints each as m:ss.mmm with its gap to the fastest.
+"""
 
 
 def _file(name: str) -> str:
@@ -60,7 +66,7 @@ def model(python: str) -> Responder:
 
     def qa(turn: Turn) -> list[Answer]:
         tried = bash(f"{shlex.quote(python)} -B board.py 83456 82901")
-        return [[tried], *_documents("Both criteria hold.", "05_qa.md")(turn)]
+        return [[tried], *_documents(_QA_ENDS, "05_qa.md")(turn)]
 
     return play(
         {

@@ -13,7 +13,7 @@ demo: $(INSTALLED)
 	$(BIN)/vibe-racer demo
 
 test: $(INSTALLED)
-	$(BIN)/pytest -n auto --maxprocesses 6
+	$(BIN)/pytest -n auto --maxprocesses 6 --dist worksteal
 
 quick: $(INSTALLED)
 	$(BIN)/pytest -n auto -m "not real" tests/unit tests/engine

@@ -110,6 +110,7 @@ def _sweep(run: FlowRun) -> None:
     thread = threading.Thread(target=execute)
     thread.start()
     thread.join()
+    _close_if_abandoned(run.id)  # only here: a sweep that another machine claimed is that one's to end
 
 
 def _carry_out(run: FlowRun) -> None:
@@ -159,6 +160,5 @@ def main(run_id: str) -> None:
             raise
         except Exception as error:
             runs.force(UUID(run_id), Failed(message=secrets.mask(bugs.describe(error))))
-        _close_if_abandoned(UUID(run_id))
         mark.unlink(missing_ok=True)
     driver.flush(5)

@@ -1,6 +1,8 @@
 """The worker: sweeps with no path, what they leave behind, and a server that is hard to reach."""
 
 import http.server
+import subprocess
+import sys
 import threading
 from contextlib import contextmanager
 
@@ -104,3 +106,18 @@ def test_a_task_that_changed_while_the_worker_was_stopped_is_caught_up(racer):
     console.wait_for("Cancelled", "Retry")
     racer.edit("state.yml", "stage:", "stage: [")
     console.wait_for("Needs repair", "state.yml")
+
+
+def test_a_sweep_that_another_machine_has_claimed_is_left_to_it(racer):
+    racer("server", "start")
+    client = racer.garage.client()
+    deployment = client.get("/deployments/name/drive/drive").json()["id"]
+    claimed = {"state": {"type": "PENDING"}}
+    run = client.post(f"/deployments/{deployment}/create_flow_run", json=claimed).json()["id"]
+    late = (
+        "from vibe_racer.flows.server import connection; connection.connect('vibe_racer.flows.runner');"
+        f"from vibe_racer.flows import runner; runner.main('{run}')"
+    )
+    subprocess.run([sys.executable, "-c", late], env=racer.env, cwd=racer.root, check=True)
+    assert client.get(f"/flow_runs/{run}").json()["state_type"] == "PENDING"
+    client.delete(f"/flow_runs/{run}")

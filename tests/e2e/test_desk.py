@@ -147,7 +147,7 @@ def test_after_waits_for_the_merge_and_starts_from_the_new_base(racer):
     assert (racer.stage(1), racer.stage(2)) == (
         "done",
         "need_objective",
-    ) and "when task 1 is merged" in racer("pitwall")
+    ) and "when task 1 has landed" in racer("pitwall")
     racer.git("merge", racer.branch(1))
     racer("drive")
     assert racer.stage(2) == "need_product" and "hello" in racer.on_branch("app.txt", 2)

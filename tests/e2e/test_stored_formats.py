@@ -49,6 +49,9 @@ def test_tasks_of_an_earlier_format_finish(tmp_path, need, stored_as):
         for number, file in ((2, "04_execute.md"), (3, "operator.md"), (4, "04_execute.md")):
             assert racer.state(number)["pause_kind"] == "baseline"
             racer.tick(file, number)
+        if stored_as > 1:  # from then on, a race looks at the base before its first lap
+            racer.tick("operator.md", 1)
+            racer("drive", "-t", 1)
         racer("drive", "-t", 2)
         racer("drive", "-t", 3)
         drive = racer.start("drive", "-t", 4)

@@ -310,7 +310,8 @@ def test_from_the_page_through_the_worker_to_a_landed_task(racer, visit, tmp_pat
     page.get_by_label("Title").fill("Say hello")
     page.get_by_label("Objective").fill("Greet.")
     page.get_by_label("Attachments").set_input_files(tmp_path / "trace.log")
-    page.get_by_label("Circuit").select_option("express")
+    offered = page.locator("option:not([disabled])", has_text="express")  # each project has its own
+    page.get_by_label("Circuit").select_option(element=offered.element_handle())
     press(page, "Create and start")
     expect(page.get_by_role("heading", name="Ready to land")).to_be_visible(timeout=180_000)
     expect(page.locator(".code .add")).to_contain_text("hello")

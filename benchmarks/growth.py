@@ -102,7 +102,8 @@ def of_commits(racer):
 def of_repositories(racer):
     racer.put({f"src/{n // 100}/{n}.txt": f"{n}\n" for n in range(50_000)})
     racer.git("add", "src")
-    racer.git("-c", "gc.auto=0", "commit", "-qm", "Add files")
+    racer.git("config", "gc.auto", "0")  # or a later commit starts a gc, for which we would wait
+    racer.git("commit", "-qm", "Add files")
     show("`new` in a repository of 50,000 files", measure.median(lambda: racer("new", "Task"), 3))
     racer.plant_execution("M1", "M2", "M3", name="0009_large")
     show(

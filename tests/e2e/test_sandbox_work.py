@@ -115,7 +115,8 @@ def test_a_dotenv_file_that_the_base_commit_tracks_is_no_secret(machine):
 
 def test_checks_share_one_sandbox_and_keep_their_own_results(machine):
     machine.start_task()
-    machine.settings = {"limits": {"command_minutes": 0.1}}  # long enough for Python to start on a busy machine
+    # Long enough for Python to start on a busy machine.
+    machine.settings = {"limits": {"command_minutes": 0.1}}
     log = machine.scratch / "logs/long.log"
     forged = """for fd in /proc/[0-9]*/fd/*; do echo '{"code": 0, "output": ""}' >"$fd"; done 2>/dev/null; exit 5"""
     first, late, forger, long, host, last = machine.check(

@@ -121,6 +121,13 @@ def read_blobs(folder: Path, names: list[str], *, follow_links: bool = False) ->
     return blobs
 
 
+def entries_of(top: Path, commit: str) -> dict[str, bool]:
+    """Every path in a commit, and whether it is a file."""
+    listing = ask(top, "ls-tree", "-r", "-t", "-z", commit) or ""
+    entries = (entry.partition("\t") for entry in listing.split("\0") if entry)
+    return {name: " blob " in facts for facts, _, name in entries}
+
+
 def reader(folder: Path, revision: str) -> Callable[[str], bytes | None]:
     """A function that gives a file's content in `revision`, by its path."""
     return cache(lambda path: read_blobs(folder, [f"{revision}:{path}"])[0])

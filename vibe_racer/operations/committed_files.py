@@ -35,9 +35,7 @@ def _is_in_view(path: PurePosixPath, prefix: PurePosixPath) -> bool:
 def copy_of(commit: str, root: Path, top: Path) -> Iterator[ProjectFiles]:
     """A temporary copy. It is made from git's objects, so no filter runs and it holds no link."""
     prefix = PurePosixPath(root.relative_to(top))
-    listing = peek.ask(top, "ls-tree", "-r", "-t", "-z", commit) or ""
-    entries = (entry.partition("\t") for entry in listing.split("\0") if entry)
-    is_file = {PurePosixPath(name): " blob " in facts for facts, _, name in entries}
+    is_file = {PurePosixPath(name): is_one for name, is_one in peek.entries_of(top, commit).items()}
     paths = [path for path in is_file if _is_in_view(path, prefix)]
     read = [path for path in paths if is_file[path] and _is_read(path, prefix)]
     blobs = peek.read_blobs(top, [f"{commit}:{path}" for path in read], follow_links=True)

@@ -18,13 +18,13 @@ from vibe_racer.workspace import removal
 from vibe_racer.workspace.worktree import Worktree
 
 
-def obstacle(task: Task) -> str | None:
-    """Why it cannot be asked to land, from its state alone."""
+def obstacle(task: Task, rule: str = "A task lands when done, or at its checklist.") -> str | None:
+    """Why it cannot be asked to land, from its state alone. `rule` is said of one that is unfinished."""
     if reason := sync.obstacle(task):
         return reason
     if not readiness.is_finished(task):
         return (
-            f"Task {task.number} is at {task.state.stage}. A task lands when done, or at its checklist. "
+            f"Task {task.number} is at {task.state.stage}. {rule} "
             f"`vibe-racer show {task.number}` says what it waits for."
         )
     return None

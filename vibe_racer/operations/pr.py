@@ -11,7 +11,7 @@ from vibe_racer.github.pulls import Pull
 from vibe_racer.operations import land, pr_branch, pr_link, pr_text, sync
 from vibe_racer.operations.holding import Seams, holding
 from vibe_racer.operations.pr_link import Link
-from vibe_racer.tasks import landings, lock, readiness
+from vibe_racer.tasks import landings, lock
 from vibe_racer.tasks.pull_request import PullRequest
 from vibe_racer.tasks.task import Task
 
@@ -30,14 +30,7 @@ class Published:
 
 def obstacle(task: Task) -> str | None:
     """Why it cannot go to a pull request, from its state alone."""
-    if reason := sync.obstacle(task):
-        return reason
-    if not readiness.is_finished(task):
-        return (
-            f"Task {task.number} is at {task.state.stage}. A pull request needs it done or at its checklist. "
-            f"`vibe-racer show {task.number}` says what it waits for."
-        )
-    return None
+    return land.obstacle(task, "A pull request needs it done or at its checklist.")
 
 
 def _description(link: Link) -> str:

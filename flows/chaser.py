@@ -16,7 +16,7 @@ from vibe_racer.operations.holding import Seams
 from vibe_racer.tasks import discovery, lock, status
 from vibe_racer.tasks.pull_request import PullRequest
 from vibe_racer.tasks.records import Halted, Holder
-from vibe_racer.tasks.reporting import LineReporter
+from vibe_racer.tasks.reporting import SILENT
 from vibe_racer.tasks.task import Folder, Task
 
 GRACE_SECONDS = 10
@@ -57,7 +57,7 @@ def _log(folder: Folder, text: str) -> None:
 
 class Chaser:
     def __init__(self, seams: Seams | None = None) -> None:
-        self._seams = seams or Seams(LineReporter(lambda event: None))
+        self._seams = seams or Seams(SILENT)
         self._our_turn: dict[tuple[object, str], float] = {}
         """For each task whose look is due, when we stop waiting for another process to take it."""
 

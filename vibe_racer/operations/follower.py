@@ -47,9 +47,9 @@ class Follower:
         # These imports are slow, and most projects have no pull request.
         from vibe_racer.operations import follow
         from vibe_racer.operations.holding import Seams
-        from vibe_racer.tasks.reporting import LineReporter
+        from vibe_racer.tasks.reporting import SILENT
 
-        seams = self._seams or Seams(LineReporter(lambda event: None))
+        seams = self._seams or Seams(SILENT)
         for name in names:
             try:
                 task = discovery.by_name(project, name)

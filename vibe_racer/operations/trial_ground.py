@@ -18,7 +18,7 @@ from vibe_racer.sandbox.commands import Command, CommandRunner, Ran
 from vibe_racer.sandbox.site import Site
 from vibe_racer.tasks import lock
 from vibe_racer.tasks.project import Project
-from vibe_racer.tasks.reporting import LineReporter, TaskLog
+from vibe_racer.tasks.reporting import SILENT, TaskLog
 from vibe_racer.tasks.state import Base, CircuitChoice, Identity, Position, State, Wishes
 from vibe_racer.tasks.stopping import StopSignal
 from vibe_racer.tasks.task import Task
@@ -107,7 +107,7 @@ class Ground:
     def __init__(self, task: Task, tag: str, runner: CommandRunner, progress: Progress) -> None:
         project = task.project
         worktree = _BaseOnly(task, tag)
-        log = TaskLog(task, LineReporter(lambda event: None))
+        log = TaskLog(task, SILENT)
         logs_dir = project.private / "trial-output"
         folders.delete(logs_dir)
         logs_dir.mkdir(parents=True)

@@ -84,3 +84,7 @@ class TaskLog:
         if needs:
             raise needs[0]
         return results[0]
+
+
+SILENT = LineReporter(lambda event: None)
+"""For work that nobody is watching. What it says still goes to the task's transcript."""

@@ -13,7 +13,7 @@ from starlette.types import ASGIApp
 from vibe_racer import bugs
 from vibe_racer.errors import Problem
 from vibe_racer.operations.holding import Seams
-from vibe_racer.tasks.reporting import LineReporter
+from vibe_racer.tasks.reporting import SILENT
 from vibe_racer.web import inert, lookup, pages, posts, rendering
 from vibe_racer.web.gate import Gate
 
@@ -54,7 +54,7 @@ def build(seams: Seams | None = None) -> ASGIApp:
     )
     private.router.redirect_slashes = False
     # What an operation says is in the task's transcript, which the page shows.
-    private.state.seams = seams or Seams(LineReporter(lambda event: None))
+    private.state.seams = seams or Seams(SILENT)
     static = Starlette()
     static.mount("/static", StaticFiles(directory=Path(__file__).parent / "static"))
     return Gate(private, static)

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 from vibe_racer import secrets, yaml_files
 from vibe_racer.checks import prover
 from vibe_racer.checks.hooks import Hooks
-from vibe_racer.git import commits, conventions, peek, trees
+from vibe_racer.git import commits, conventions, trees
 from vibe_racer.git.repo import Repo
 from vibe_racer.github import wording
 from vibe_racer.tasks import brief, delivering, state_file, transitions
@@ -27,9 +26,9 @@ class Courier:
         return self.worktree.task.state.base.commit or "HEAD"
 
     def _code_paths(self, work: str) -> list[str]:
-        folders = f"{peek.task_folders(self.worktree.task.project.plans_in_repo)}/*"
+        project = self.worktree.task.project
         paths = trees.changed_paths(self.worktree.repo, self._start, work)
-        return [path for path in paths if not fnmatchcase(path, folders)]
+        return [path for path in paths if not project.is_in_a_task_folder(path)]
 
     def _with_folder(self, tree: str, work: str) -> str:
         """Its state says `done`, so that no clone takes it for a task that is still to be driven."""
@@ -84,9 +83,10 @@ class Courier:
         worktree = self.worktree
         self.require_no_secrets(parents[-1], tree)
         if self.hooks.can_refuse:
-            self.checkout.move_to(worktree.code_of(tree))
+            code = worktree.code_of(tree)
+            self.checkout.move_to(code)
             parent = trees.as_commit(worktree.repo, worktree.code_of(parents[0]), [parents[0]], "The base")
-            self.checkout.stage(parent, worktree.code_of(tree))
+            self.checkout.stage(parent, code)
             message = self.hooks.judge_commit(self.checkout, message)
         commit = commits.make(worktree.repo, tree, parents, message)
         worktree.pin("delivered", commit)

@@ -68,6 +68,11 @@ def task_folders(plans_dir: str) -> str:
     return f"{glob.escape(plans_dir)}/[0-9][0-9][0-9][0-9]_*"
 
 
+def without_task_folders(plans_dir: str) -> str:
+    """A pathspec that leaves them all out."""
+    return f":(exclude,glob){task_folders(plans_dir)}/**"
+
+
 def branch_tips(folder: Path) -> dict[str, str]:
     """The commit of each branch, local or remote, by its short name."""
     listing = ask(
@@ -78,7 +83,7 @@ def branch_tips(folder: Path) -> dict[str, str]:
 
 def code_differs(top: Path, one: str, other: str, plans_dir: str) -> bool:
     """Outside the tasks' folders. A commit that is gone differs from nothing."""
-    paths = (".", f":(exclude,glob){task_folders(plans_dir)}/**")
+    paths = (".", without_task_folders(plans_dir))
     return bool(ask(top, "diff-tree", "-r", "--name-only", one, other, "--", *paths))
 
 

@@ -50,9 +50,18 @@ def _joints(tips: Collection[str], parents: Mapping[str, list[str]]) -> dict[str
     return found
 
 
-def _sizes(top: Path, forks: Mapping[str, str], folders: str) -> dict[str, Size]:
+def _sizes(top: Path, forks: Mapping[str, str], plans_dir: str) -> dict[str, Size]:
     pairs = [f"{tip} {fork}" for tip, fork in forks.items()]
-    options = ("--stdin", "-r", "-M", "--numstat", "--always", "--", ".", f":(exclude,glob){folders}/**")
+    options = (
+        "--stdin",
+        "-r",
+        "-M",
+        "--numstat",
+        "--always",
+        "--",
+        ".",
+        peek.without_task_folders(plans_dir),
+    )
     sizes: dict[str, Size] = {}
     tip = ""
     for line in (peek.ask(top, "diff-tree", *options, stdin=_lines(pairs)) or "").split("\n"):
@@ -74,8 +83,8 @@ def _merges(top: Path, tips: list[str], base: str) -> dict[str, list[str]]:
     return {tip: record.split("\0")[1:] for tip, record in zip(tips, records, strict=False)}
 
 
-def standings(top: Path, tips: Mapping[str, str | None], base: str, folders: str) -> dict[str, Standing]:
-    """By tip, each given with its task's start. `folders` is a glob for what does not count in a size."""
+def standings(top: Path, tips: Mapping[str, str | None], base: str, plans_dir: str) -> dict[str, Standing]:
+    """By tip, each given with its task's start. The tasks' folders do not count in a size."""
     unmerged = _unmerged(top, tips, base)
     joints = _joints(tips, unmerged)
 
@@ -91,7 +100,7 @@ def standings(top: Path, tips: Mapping[str, str | None], base: str, folders: str
     forks = {tip: fork(joint) for tip, joint in related.items()}
     # A base that was rebased lacks the task's start, and the commits up to that are not the task's.
     forks |= {tip: start for tip in related if (start := tips[tip]) in unmerged and start}
-    sizes = _sizes(top, forks, folders)
+    sizes = _sizes(top, forks, plans_dir)
     merges = _merges(top, [tip for tip, joint in related.items() if base not in joint], base)
     base_tree = peek.ask(top, "rev-parse", f"{base}^{{tree}}") if merges else None
     found = {tip: Standing(is_merged=tip not in joints) for tip in tips}

@@ -25,7 +25,7 @@ def ends(task: Task) -> list[str]:
 
 
 def _what(task: Task, between: list[str], only: str | None = None) -> list[str]:
-    folders = f":(exclude,glob){peek.task_folders(task.project.plans_in_repo)}/**"
+    folders = peek.without_task_folders(task.project.plans_in_repo)
     return [*between, "--", literal(only) if only else ".", folders]
 
 

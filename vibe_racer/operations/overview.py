@@ -67,13 +67,12 @@ def _measure(project: Project, base: str, tasks: dict[str, Task]) -> dict[str, S
     at = peek.with_upstream(project.top, base)
     if not at:
         return dict.fromkeys(tasks, Standing())
-    folders = peek.task_folders(project.plans_in_repo)
     starts = {tip: task.state.base.commit for tip, task in tasks.items()}
-    found = standings(project.top, starts, at[0], folders)
+    found = standings(project.top, starts, at[0], project.plans_in_repo)
     finished = [tip for tip, task in tasks.items() if status.is_built(task.state)]
     merged = {tip for tip in finished if found[tip].is_merged or landings.of_all_work(tasks[tip])}
     for upstream in at[1:] if finished else []:
-        there = standings(project.top, dict.fromkeys(finished), upstream, folders)
+        there = standings(project.top, dict.fromkeys(finished), upstream, project.plans_in_repo)
         merged |= {tip for tip in finished if there[tip].is_merged}
     return found | {tip: Standing(found[tip].size, is_merged=True) for tip in merged}
 

@@ -3,6 +3,7 @@
 import os
 import zlib
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
@@ -44,6 +45,10 @@ class Project:
     @cached_property
     def plans_in_repo(self) -> str:
         return (self.prefix / self.settings.plans_dir).as_posix()
+
+    def is_in_a_task_folder(self, path: str) -> bool:
+        """`path` starts at the top of the repository."""
+        return fnmatchcase(path, f"{peek.task_folders(self.plans_in_repo)}/*")
 
     @cached_property
     def repository_id(self) -> str:

@@ -1,7 +1,6 @@
 """Merging into a task's branch. The worktree gets the finished merge or nothing, and never a marker."""
 
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from vibe_racer.errors import Problem
 from vibe_racer.git import commits, merging, peek, trees, worktrees
@@ -50,8 +49,7 @@ def _with_folders_settled(worktree: Worktree, merge: Merge, ours: str, theirs: s
     """The task's own folder is the task's, and another task's is the base's."""
     task = worktree.task
     repo = worktree.repo
-    folders = f"{peek.task_folders(task.project.plans_in_repo)}/*"
-    clashing = [path for path in merge.conflicts if fnmatchcase(path, folders)]
+    clashing = [path for path in merge.conflicts if task.project.is_in_a_task_folder(path)]
     tree = trees.with_paths_from(repo, merge.tree, theirs, clashing)
     own = [path for path in trees.changed_paths(repo, tree, ours) if path.startswith(f"{task.plan_dir}/")]
     tree = trees.with_paths_from(repo, tree, ours, own)

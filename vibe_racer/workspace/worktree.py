@@ -1,6 +1,5 @@
 """The task's own worktree, which the operator and the sessions that write code or documents share."""
 
-from fnmatch import fnmatchcase
 from functools import cached_property
 
 from vibe_racer.git import files as git_files
@@ -77,8 +76,7 @@ class Worktree(Workspace):
 
     def uncommitted_code(self) -> list[str]:
         paths = (entry[3:] for entry in git_files.status(self.repo))
-        folders = f"{peek.task_folders(self._plans_dir)}/*"
-        return [path for path in paths if not fnmatchcase(path, folders)]
+        return [path for path in paths if not self.task.project.is_in_a_task_folder(path)]
 
     def stage_code(self) -> list[str]:
         """Stage what lies outside the task's folder, and list it."""

@@ -53,6 +53,8 @@ class Repo:
             istream=subprocess.PIPE,
             env=self.env,
             start_new_session=True,
+            # GitPython refuses `--file=-` and `--pathspec-from-file=-`, which keep text out of the arguments.
+            allow_unsafe_options=True,
         )
         return process
 

@@ -4,6 +4,8 @@ import os
 import threading
 from contextlib import suppress
 
+lazy import apprise
+
 from vibe_racer import secrets
 from vibe_racer.flows.server import web_address
 from vibe_racer.tasks.reporting import TaskLog
@@ -15,8 +17,6 @@ _PATIENCE_SECONDS = 10
 
 
 def _deliver(urls: str, title: str, body: str, delivered: threading.Event) -> None:
-    import apprise
-
     with suppress(Exception):  # its plugins fail in many ways, and none of them may fail a lap
         if apprise.Apprise(urls).notify(title=title, body=body):
             delivered.set()

@@ -46,7 +46,7 @@ def _drive(
                 engine.recover(after_crash=run.hold.after_crash)
             if not reply or replies.act_on(reply, engine):
                 engine.drive(after_crash=run.hold.after_crash, retry=run.retry)
-    except (Stopped, Pause):  # Prefect raises a Pause from the UI itself, at the edge of a lap
+    except Stopped, Pause:  # Prefect raises a Pause from the UI itself, at the edge of a lap
         return False
     except ServerGone:
         raise

@@ -5,6 +5,8 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
+lazy from platformdirs.unix import Unix
+
 from vibe_racer import files, formats
 from vibe_racer.errors import Halt
 
@@ -13,8 +15,6 @@ def home() -> Path:
     if chosen := os.environ.get("VIBE_RACER_HOME"):
         return Path(chosen).expanduser().resolve()
     # The XDG location on macOS too: the space in "Application Support" breaks builds.
-    from platformdirs.unix import Unix
-
     return Unix("vibe-racer").user_data_path.resolve()
 
 

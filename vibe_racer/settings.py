@@ -98,7 +98,7 @@ class Settings(Strict):
     def _known_fields(cls, subject: str) -> str:
         try:
             subject.format(what="M1", number=1)
-        except (LookupError, ValueError, AttributeError):
+        except LookupError, ValueError, AttributeError:
             raise Invalid("commit_subject may use {what} and {number}, and no other braces.") from None
         return subject
 

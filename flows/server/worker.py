@@ -96,7 +96,7 @@ def _chase_pull_requests(steward: Steward) -> None:
         look.do()
 
 
-def _keep_in_line(steward: Steward, doubts: "queue.SimpleQueue[str]") -> None:
+def _keep_in_line(steward: Steward, doubts: queue.SimpleQueue[str]) -> None:
     """`doubts` brings the ids of runs that have changed, bells from commands, and gaps in the news."""
     heard: set[str] = set()
     look = _Chore(lambda: steward.look(at_once=_BELL in heard), 0)

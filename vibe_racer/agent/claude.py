@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from vibe_racer.agent import binary, project_settings, skills, surroundings
 from vibe_racer.agent.request import Observer, Request, SessionResult
+lazy from vibe_racer.agent.session import Session  # the SDK takes a second to import
 
 
 class ClaudeAgent:
@@ -11,8 +12,6 @@ class ClaudeAgent:
         binary.require_login()
 
     def run(self, request: Request, observer: Observer) -> SessionResult:
-        from vibe_racer.agent.session import Session  # the SDK takes a second to import
-
         site = request.site
         homes = [site.project_root / ".claude", site.user_checkout / ".claude", binary.config_dir()]
         plugin = skills.bundle(request.skills, homes, site.readonly_dir / "skills" / request.lap)

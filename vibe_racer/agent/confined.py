@@ -54,7 +54,7 @@ def run(
     return explained
 
 
-def _start(launch: Launch, seconds: float) -> "subprocess.Popen[bytes]":
+def _start(launch: Launch, seconds: float) -> subprocess.Popen[bytes]:
     variables = {
         name: value
         for name, value in launch.variables.items()
@@ -111,7 +111,7 @@ def _plain(text: str) -> str:
     try:
         result = json.loads(text)
         return f"{result['stdout']}\n{result['stderr']}"
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         return text
 
 

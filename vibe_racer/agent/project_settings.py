@@ -37,7 +37,7 @@ def load(site: Site) -> ProjectSettings:
     try:
         hooks = _hooks(folder, settings)
         servers = _servers(folder, settings)
-    except (AttributeError, KeyError, TypeError):
+    except AttributeError, KeyError, TypeError:
         raise Halt(
             f"In commit {site.trusted_commit[:12]}, the hooks in .claude/settings.json or the servers in "
             ".mcp.json are not in Claude's format. `claude doctor` says where."

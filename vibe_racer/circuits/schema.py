@@ -1,7 +1,7 @@
 """A circuit: its steps, and the order in which a task meets them."""
 
 from functools import cached_property
-from typing import Annotated, Any, Self, TypeVar
+from typing import Annotated, Any, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, SerializeAsAny, model_validator
 
@@ -20,7 +20,6 @@ from vibe_racer.circuits.steps import (
 )
 from vibe_racer.yaml_files import Invalid, Strict, suggestion
 
-Kind = TypeVar("Kind", bound=Step)
 _FORMAT_1_KINDS = (AgentStep, ReviewStep, ValidateStep, ApprovalStep)
 
 
@@ -82,7 +81,7 @@ class Circuit(Strict):
     def step(self, name: str) -> Step:
         return self.track[self.names.index(name)]
 
-    def of_kind(self, kind: type[Kind]) -> list[Kind]:
+    def of_kind[Kind: Step](self, kind: type[Kind]) -> list[Kind]:
         return [step for step in self.track if isinstance(step, kind)]
 
     def wave(self, name: str) -> list[Step]:

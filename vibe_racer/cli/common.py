@@ -3,7 +3,6 @@
 import sys
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -16,9 +15,11 @@ from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.records import FlowRunId
 from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Broken, Folder, Task
-
-if TYPE_CHECKING:
-    from vibe_racer.operations.holding import Seams
+lazy from vibe_racer.cli import stream
+lazy from vibe_racer.flows import handover
+lazy from vibe_racer.flows.server import connection, local
+lazy from vibe_racer.operations.holding import Seams
+lazy from vibe_racer.tasks.reporting import LineReporter
 
 COLOURS = {"error": "red", "broken": "red", "over": "green", "running": "cyan", "ready": "cyan"}
 
@@ -57,12 +58,8 @@ def text_from(source: str) -> str:
     return files.decode(sys.stdin.buffer.read(files.MAX_BYTES + 1), "standard input").removeprefix("\ufeff")
 
 
-def seams() -> "Seams":
-    """For an operation whose activity is printed as it happens. Its imports are slow."""
-    from vibe_racer.cli import stream
-    from vibe_racer.operations.holding import Seams
-    from vibe_racer.tasks.reporting import LineReporter
-
+def seams() -> Seams:
+    """For an operation whose activity is printed as it happens."""
     return Seams(LineReporter(stream.line))
 
 
@@ -100,16 +97,12 @@ def report(subject: Task | Broken, rest: TaskStatus, problem: str | None = None)
 
 
 def connect(*modules: str) -> None:
-    from vibe_racer.flows.server import connection, local
-
     text = "Starting the local Prefect server" + ("…" if address.known() else " (slowest this first time)…")
     with nullcontext() if address.team() or local.is_up() else output.spinner(text):
         connection.connect(*modules)
 
 
 def close_run(ended: Task) -> None:
-    from vibe_racer.flows import handover
-
     if ended.records.has(FlowRunId):
         handover.align()
 

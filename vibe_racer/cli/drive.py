@@ -4,6 +4,7 @@ from vibe_racer.cli import common, output
 from vibe_racer.operations import triage
 from vibe_racer.tasks import discovery, link
 from vibe_racer.tasks.task import Broken, Task
+lazy from vibe_racer.cli import driving
 
 
 @click.command()
@@ -46,6 +47,4 @@ def command(number: int | None, retry: bool, everything: bool, watch: bool) -> i
         return refused
     if len(ready) > 1 and output.is_interactive() and not (everything or watch):
         ready = common.choose(ready, "Which task?", or_all=True)
-    from vibe_racer.cli import driving
-
     return driving.drive(project, ready, retry=retry, watch=watch, number=number) or refused

@@ -9,6 +9,7 @@ from vibe_racer.tasks import discovery, status
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Broken, Task
+lazy from vibe_racer.cli.stream import Display
 
 
 def drive(
@@ -20,7 +21,6 @@ def drive(
     number: int | None = None,
 ) -> int:
     common.connect("vibe_racer.flows.driver", "vibe_racer.agent.session")
-    from vibe_racer.cli.stream import Display
     from vibe_racer.flows import driver as flows
 
     display = Display(tasks, side_by_side=len(tasks) > 1 or (watch and number is None))

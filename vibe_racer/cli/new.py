@@ -8,6 +8,7 @@ from vibe_racer.documents import objective
 from vibe_racer.errors import Problem
 from vibe_racer.operations import attach, create
 from vibe_racer.tasks import discovery, status
+lazy from vibe_racer.operations import issue  # most tasks have no time for its imports
 
 attach_option = click.option(
     "--attach",
@@ -71,8 +72,6 @@ def command(
         state = create.first_state(title, choice, base, awaited, auto=auto)
         warnings = []
     else:
-        from vibe_racer.operations import issue  # most tasks have no time for its imports
-
         source = issue.read(project, reference)
         text = source.objective(title, description, auto=auto)
         state = create.first_state(title or source.title, choice, base, awaited, auto=auto, issue=source.url)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 import click
+lazy from rich.console import Console
 
 from vibe_racer.text import printable
 
@@ -50,7 +51,5 @@ def spinner(text: str) -> Iterator[None]:
         say(text, err=True)
         yield
         return
-    from rich.console import Console
-
     with Console(stderr=True).status(text):
         yield

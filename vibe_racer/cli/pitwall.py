@@ -9,6 +9,7 @@ from vibe_racer.operations.overview import Row
 from vibe_racer.tasks import link
 from vibe_racer.tasks.task import Task
 from vibe_racer.text import one_line, plural
+lazy from vibe_racer.cli.pitwall_web import open_page
 
 _COLOURS = {"needs you": "yellow", "ready to land": "green", "running": "cyan"}
 
@@ -105,8 +106,6 @@ def command(everything: bool, as_json: bool, web: bool, no_browser: bool) -> Non
       vibe-racer pitwall --all
     """
     if web or no_browser:
-        from vibe_racer.cli.pitwall_web import open_page
-
         open_page(browser=not no_browser)
         return
     rows = overview.board(common.project())

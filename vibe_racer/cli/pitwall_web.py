@@ -26,7 +26,7 @@ def _wait_for_answer(port: int) -> None:
         with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=_START_SECONDS)) as connection:
             connection.request("GET", "/")
             connection.getresponse()
-    except (OSError, http.client.HTTPException):
+    except OSError, http.client.HTTPException:
         raise Halt(f"The page did not start. Its log is {web_daemon.daemon().log}") from None
 
 

@@ -3,6 +3,7 @@ import click
 from vibe_racer.cli import common, output
 from vibe_racer.operations import pr
 from vibe_racer.tasks import discovery, pull_request, readiness
+lazy from vibe_racer.cli import driving
 
 _MAX_DRIVES = 3
 
@@ -27,8 +28,6 @@ def command(number: int, follow: bool | None) -> int:
         output.say(published.message)
         if not published.needs_drive or drives == _MAX_DRIVES:
             break
-        from vibe_racer.cli import driving
-
         code = driving.drive(task.project, [published.task])
         task = discovery.by_name(task.project, task.name)
         if code or task.state.delivery.refusal or readiness.why_unproven(task):

@@ -10,6 +10,7 @@ from vibe_racer.documents import objective
 from vibe_racer.operations import attach, create
 from vibe_racer.tasks import discovery
 from vibe_racer.text import one_line
+lazy from vibe_racer.operations.sequel import create_sequel
 
 
 def _title(text: str) -> str:
@@ -64,8 +65,6 @@ def command(
         documents = {OBJECTIVE: objective.compose(title, text, ticked=True)}
         task = create.create(project, create.first_state(title, choice), documents, uploads)
     else:
-        from vibe_racer.operations.sequel import create_sequel
-
         earlier = discovery.by_name(project, earlier.name)
         task = create_sequel(earlier, title, text, circuit, resume_stage or "executing", common.seams())
     output.say(f"Task {task.number}, on the branch {task.branch}.")

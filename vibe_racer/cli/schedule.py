@@ -3,6 +3,7 @@ import click
 from vibe_racer.cli import common, output
 from vibe_racer.cli.server import started
 from vibe_racer.tasks.project import Project
+lazy from vibe_racer.flows.server.service import install
 
 
 def _connected() -> Project:
@@ -61,7 +62,5 @@ def remove() -> None:
 @command.command()
 def service() -> None:
     """Write a systemd or launchd user service that starts the server and the worker."""
-    from vibe_racer.flows.server.service import install
-
     path, switch_on = install()
     output.say(f"Wrote {path}\nSwitch it on: {switch_on}")

@@ -4,11 +4,10 @@ from vibe_racer.cli import common, output
 from vibe_racer.operations.approve import approve
 from vibe_racer.tasks import status
 from vibe_racer.tasks.task import Task
+lazy from vibe_racer.operations.accept import accept  # it needs the whole engine, which a plain tick does not
 
 
 def _accept(found: Task) -> None:
-    from vibe_racer.operations.accept import accept  # it needs the whole engine, which a plain tick does not
-
     task = accept(found, common.seams())
     common.report(task, status.of(task))
     if task.is_over:

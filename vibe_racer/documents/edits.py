@@ -20,7 +20,7 @@ class _Hunk:
     stop: int
     lines: tuple[str, ...]
 
-    def overlaps(self, other: "_Hunk") -> bool:
+    def overlaps(self, other: _Hunk) -> bool:
         return self.start < other.stop and other.start < self.stop
 
 

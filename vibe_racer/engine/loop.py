@@ -206,7 +206,7 @@ class Engine:
         """What goes wrong at a step is that step's pause or failure."""
         try:
             return work()
-        except (Halt, Stopped):
+        except Halt, Stopped:
             raise
         except OSError as error:  # such as a full disk, which is no fault of the lap's
             raise Halt(bugs.describe(error)) from error

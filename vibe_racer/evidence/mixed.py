@@ -77,7 +77,7 @@ def _package(text: str, other: str) -> str:
         wanted: dict[str, Any] = dict(json.loads(other))
         scripts = dict(own.get("scripts", {}))
         wanted_scripts = dict(wanted.get("scripts", {}))
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         return text
 
     merged = {key: value for key, value in own.items() if key not in _CHECK_KEYS or key in wanted}

@@ -3,6 +3,8 @@
 import time
 from contextlib import suppress
 
+lazy import psutil  # `new` has no time for it
+
 from vibe_racer.git.repo import LinkedRepo
 
 _PATIENCE_SECONDS = 600
@@ -11,8 +13,6 @@ _PATIENCE_SECONDS = 600
 def _is_running(repo: LinkedRepo) -> bool:
     with suppress(OSError, ValueError, IndexError):
         pid = int((repo.git_dir.parent.parent / "gc.pid").read_text().split()[0])
-        import psutil  # only now, since `new` has no time for it
-
         with suppress(psutil.Error):
             return psutil.Process(pid).name().startswith("git")  # a gc that was killed leaves its file
     return False

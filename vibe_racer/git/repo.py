@@ -125,7 +125,7 @@ class LinkedRepo(Repo):
         if excludes:
             self._overrides["core.excludesFile"] = str(excludes)
 
-    def with_index(self, index: Path) -> "LinkedRepo":
+    def with_index(self, index: Path) -> LinkedRepo:
         """The same worktree, through an index of our own."""
         other = copy(self)
         other.env = self.env | {"GIT_INDEX_FILE": str(index)}

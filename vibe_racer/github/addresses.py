@@ -21,7 +21,7 @@ class Repository:
     def __str__(self) -> str:
         return f"{self.owner}/{self.name}"
 
-    def is_same(self, other: "Repository") -> bool:
+    def is_same(self, other: Repository) -> bool:
         return self.host == other.host and str(self).lower() == str(other).lower()
 
 
@@ -35,7 +35,7 @@ def _behind_ssh_alias(alias: str) -> str:
     """People with two accounts write `git@github-work:`. `ssh -G` only prints settings."""
     try:
         done = subprocess.run(["ssh", "-G", alias], capture_output=True, text=True, timeout=10)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return alias
     found = re.search(r"^hostname (\S+)$", done.stdout, re.M)
     return found[1] if found else alias

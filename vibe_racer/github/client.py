@@ -80,7 +80,7 @@ def _reason(response: Response) -> str:
         body = json.loads(response.text)
         details = [item.get("message") if isinstance(item, dict) else item for item in body.get("errors", [])]
         return one_line(": ".join(filter(None, [body.get("message"), *details])))
-    except (ValueError, AttributeError, TypeError):
+    except ValueError, AttributeError, TypeError:
         return f"HTTP {response.status}"
 
 

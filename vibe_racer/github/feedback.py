@@ -41,7 +41,7 @@ class Comment:
     path: str = ""
     line: int | None = None
     hunk: str = ""
-    earlier: tuple["Comment", ...] = ()
+    earlier: tuple[Comment, ...] = ()
     """What it follows in its thread."""
 
 

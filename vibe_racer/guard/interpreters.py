@@ -33,7 +33,7 @@ def _python_risk(code: str) -> str | None:
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(code)
-    except (SyntaxError, ValueError, MemoryError):
+    except SyntaxError, ValueError, MemoryError:
         found = re.search(rf"(?:import|from)\s[\w\s,]{{0,200}}?\b({_PYTHON_MODULES})", code)
         return found[1] if found else None
     for node in ast.walk(tree):

@@ -22,6 +22,7 @@ from vibe_racer.tasks.task import Task
 from vibe_racer.text import one_line, plural
 from vibe_racer.workspace import folders, lifecycle
 from vibe_racer.workspace.base import open_repo
+lazy from vibe_racer.workspace import removal  # it is slow to import, and seldom needed
 
 _SMALL_INDEX_BYTES = 100_000
 
@@ -109,8 +110,6 @@ def create(
         attachments.keep(task, attached)
         _fill(task, documents)
     except Problem:
-        from vibe_racer.workspace import removal  # it is slow to import, and seldom needed
-
         removal.take_back(task)
         raise
     return task

@@ -4,24 +4,21 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from vibe_racer.errors import Problem
 from vibe_racer.tasks import discovery, pull_request
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.pull_request import PullRequest
 from vibe_racer.tasks.task import Folder, Task
-
-if TYPE_CHECKING:
-    from vibe_racer.operations.holding import Seams
+lazy from vibe_racer.operations import follow
+lazy from vibe_racer.operations.holding import Seams
+lazy from vibe_racer.tasks.reporting import SILENT
 
 _SCAN_SECONDS = 5
 
 
 class Follower:
-    def __init__(
-        self, on_news: Callable[[Task, str], None], number: int | None, seams: "Seams | None"
-    ) -> None:
+    def __init__(self, on_news: Callable[[Task, str], None], number: int | None, seams: Seams | None) -> None:
         self._on_news = on_news
         self._number = number
         self._seams = seams
@@ -44,11 +41,6 @@ class Follower:
         return False
 
     def _look(self, project: Project, names: list[str]) -> None:
-        # These imports are slow, and most projects have no pull request.
-        from vibe_racer.operations import follow
-        from vibe_racer.operations.holding import Seams
-        from vibe_racer.tasks.reporting import SILENT
-
         seams = self._seams or Seams(SILENT)
         for name in names:
             try:

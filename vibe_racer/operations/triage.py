@@ -8,6 +8,8 @@ from vibe_racer.git import peek
 from vibe_racer.tasks import discovery, link, lock, status
 from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Broken, Task
+lazy from vibe_racer.git import worktrees
+lazy from vibe_racer.workspace import lifecycle  # GitPython is slow to import
 
 
 def take_back(rest: TaskStatus) -> None:
@@ -31,8 +33,6 @@ def _needs_a_home(task: Task) -> bool:
 def assess(task: Task | Broken) -> tuple[Task | Broken, TaskStatus]:
     """The task, in a worktree if it needs one, and what it waits for."""
     if isinstance(task, Task) and _needs_a_home(task):
-        from vibe_racer.workspace import lifecycle  # GitPython is slow to import
-
         try:
             with lock.hold(task):
                 task = lifecycle.ensure(task)
@@ -47,9 +47,6 @@ def assess(task: Task | Broken) -> tuple[Task | Broken, TaskStatus]:
 
 def open_worktree(task: Task) -> Path:
     """The task's worktree, with all of its files written."""
-    from vibe_racer.git import worktrees
-    from vibe_racer.workspace import lifecycle
-
     if task.place != "worktree" and task.is_over:
         raise Problem(f"Task {task.number} is {task.state.stage}, and has no worktree any more.")
     if task.place != "worktree" or not worktrees.is_populated(task.worktree):

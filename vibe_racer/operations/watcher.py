@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vibe_racer import settings
 from vibe_racer.errors import Problem
@@ -16,9 +15,7 @@ from vibe_racer.tasks.project import Project, find
 from vibe_racer.tasks.records import Halted
 from vibe_racer.tasks.status import TaskStatus
 from vibe_racer.tasks.task import Broken, Task
-
-if TYPE_CHECKING:
-    from vibe_racer.operations.holding import Seams
+lazy from vibe_racer.operations.holding import Seams
 
 _SLOW_SECONDS = 2
 _SETTLE_SECONDS = 0.03
@@ -40,7 +37,7 @@ class Watcher:
         on_fault: Callable[[Task | Broken, TaskStatus], None],
         number: int | None = None,
         on_news: Callable[[Task, str], None] = lambda task, text: None,
-        seams: "Seams | None" = None,
+        seams: Seams | None = None,
     ) -> None:
         self._project = project
         self._on_fault = on_fault

@@ -89,7 +89,7 @@ def run(
 
 
 def _follow(
-    process: "subprocess.Popen[bytes]", output: _Output, deadline: float, stop: Callable[[], bool]
+    process: subprocess.Popen[bytes], output: _Output, deadline: float, stop: Callable[[], bool]
 ) -> bool:
     """Collect the output until the process ends or is to be stopped. False if the deadline came first."""
     assert process.stdout is not None

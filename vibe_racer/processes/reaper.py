@@ -14,12 +14,10 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+
+lazy import psutil
 
 from vibe_racer.processes import environment
-
-if TYPE_CHECKING:
-    import psutil
 
 TAG = "VIBE_RACER_TAG"
 _MARK_DESCRIPTOR = 9  # the highest that every shell can name
@@ -32,7 +30,7 @@ def mark(tag: str, folder: Path) -> str:
     return f"exec {_MARK_DESCRIPTOR}<{shlex.quote(str(path))}; "
 
 
-def _carries(process: "psutil.Process", tag: str) -> bool:
+def _carries(process: psutil.Process, tag: str) -> bool:
     if variables := process.environ():
         return variables.get(TAG, "").startswith(tag)
     held = (Path(file.path).name for file in process.open_files() if file.fd == _MARK_DESCRIPTOR)
@@ -41,8 +39,6 @@ def _carries(process: "psutil.Process", tag: str) -> bool:
 
 def reap(tag: str) -> None:
     """End every process whose tag begins with `tag`."""
-    import psutil
-
     for _ in range(5):  # one may fork while we look
         found = False
         for pid in psutil.pids():

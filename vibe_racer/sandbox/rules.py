@@ -182,5 +182,5 @@ def _is_text(path: Path) -> bool:
         return False
     try:
         return "\0" not in path.read_text(encoding="utf-8")
-    except (UnicodeDecodeError, OSError):
+    except UnicodeDecodeError, OSError:
         return False

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from vibe_racer import secrets
 from vibe_racer.agent.request import Agent, Request, SessionResult
@@ -34,7 +34,6 @@ _LASTING = ("login", "credit", "model", "unguarded", "refused", "too_much")
 _IN_THE_CONVERSATION = ("refused", "too_much", "too_long", "request")
 """Failures that going on with the same conversation would bring back."""
 _MAX_FROM_A_HOOK = 8000  # the binary cuts what a hook adds at 10,000 characters
-Choice = TypeVar("Choice")
 
 
 @dataclass
@@ -105,7 +104,7 @@ class Conversation:
         self.budget.charge(self.assignment.lap, more)
         self._charged = LapCost(usd, outcome.tokens, 0, outcome.input_tokens, outcome.cached_tokens)
 
-    def _chosen(self, setting: dict[str, Choice]) -> Choice | None:
+    def _chosen[Choice](self, setting: dict[str, Choice]) -> Choice | None:
         keys = (self.assignment.lap, self.assignment.seat or "", "default")
         return next((setting[key] for key in keys if key in setting), None)
 

@@ -39,7 +39,7 @@ class Scoped:
             return False
         try:
             return GitIgnoreSpec.from_lines(self.patterns).match_file(path.relative_to(self.folder))
-        except (ValueError, re.error):  # a rule with a malformed pattern is better given than lost
+        except ValueError, re.error:  # a rule with a malformed pattern is better given than lost
             return True
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+lazy from filelock import FileLock, Timeout  # it imports asyncio, which `pitwall` has no time for
+
 from vibe_racer.errors import Problem
 from vibe_racer.processes import reaper
 from vibe_racer.tasks.records import Holder, StopRequest
@@ -28,8 +30,6 @@ def _busy(task: Folder) -> Busy:
 
 @contextmanager
 def _locked(task: Folder, seconds: float) -> Iterator[None]:
-    from filelock import FileLock, Timeout  # it imports asyncio, which `pitwall` has no time for
-
     task.private.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(task.private / "lock").acquire(timeout=seconds, poll_interval=0.02)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from vibe_racer import secrets
 from vibe_racer.tasks import transcript
@@ -12,7 +12,6 @@ from vibe_racer.tasks.task import Folder
 from vibe_racer.tasks.transcript import Event
 
 Listener = Callable[[Event], None]
-Result = TypeVar("Result")
 _MAX_EVENT = 100_000
 
 
@@ -68,7 +67,7 @@ class TaskLog:
     def show(self, title: str, text: str) -> None:
         self.reporter.show(title, text)
 
-    def lap(self, name: str, work: Callable[[], Result]) -> Result:
+    def lap[Result](self, name: str, work: Callable[[], Result]) -> Result:
         """Do `work` as one named unit of the flow. Needing the operator is no failure of that unit."""
         results: list[Result] = []
         needs: list[NeedsOperator] = []

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from pydantic import TypeAdapter
 
@@ -16,9 +16,6 @@ class Record:
     FILE: ClassVar[str]
     WHOLE: ClassVar[str | None] = None
     """The one field that is the whole file, where the file's keys are data."""
-
-
-Kind = TypeVar("Kind", bound=Record)
 
 
 _ADAPTERS: dict[type, TypeAdapter[Any]] = {}
@@ -41,7 +38,7 @@ class Store:
     def has(self, kind: type[Record]) -> bool:
         return self.path(kind).exists()
 
-    def load(self, kind: type[Kind], key: str = "") -> Kind | None:
+    def load[Kind: Record](self, kind: type[Kind], key: str = "") -> Kind | None:
         path = self.path(kind, key)
         try:
             if not (fields := files.read_record(path)):

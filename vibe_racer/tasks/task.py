@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Concatenate, Literal, ParamSpec
+from typing import Concatenate, Literal
 
 from vibe_racer import files, yaml_files
 from vibe_racer.circuits.schema import Circuit
@@ -21,11 +21,11 @@ from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.records import HeldState, Pending, Spent
 from vibe_racer.tasks.state import State
 from vibe_racer.tasks.store import Store
+lazy from vibe_racer.documents import edits  # difflib would slow every command
 
 Place = Literal["worktree", "checkout", "branch", "archive"]
 Documents = Mapping[str, str | None]
 """New texts for files of the task's folder, by name. None deletes one."""
-Arguments = ParamSpec("Arguments")
 
 
 def scratch_for(tree: Path) -> Path:
@@ -161,7 +161,7 @@ class Task(Folder):
     def write(self, name: str, text: str) -> None:
         files.write_text(self.folder / name, text)
 
-    def apply(
+    def apply[**Arguments](
         self,
         transition: Callable[Concatenate[State, Arguments], State],
         *arguments: Arguments.args,
@@ -242,8 +242,6 @@ class Task(Folder):
                 return
             wanted = text
             if is_edited:
-                from vibe_racer.documents import edits  # difflib would slow every command
-
                 wanted = edits.merge(seen or "", current, text).text
             if wanted == current and self.has(name):
                 return

@@ -59,7 +59,7 @@ class CleanCheckout(Workspace):
         self._set_up_again(tree, keeps_dependencies=dependencies_of is not None)
         self.cwd.mkdir(parents=True, exist_ok=True)
 
-    def lend(self, tree: str) -> "CleanCheckout":
+    def lend(self, tree: str) -> CleanCheckout:
         """For sessions. It has a copy of the task's folder, which sessions read and QA writes."""
         self.move_to(tree)
         self._had_a_session = True
@@ -97,7 +97,7 @@ class CleanCheckout(Workspace):
         try:
             worktrees.point(self.path, self.repo.git_dir)
             self._check_out(tree)
-        except (GitError, OSError):  # whatever a command did to it, it can be built again
+        except GitError, OSError:  # whatever a command did to it, it can be built again
             return False
         return installed.restore(self.repo, self._set_up.installed, keep_caches=not self._had_a_session)
 

@@ -4,7 +4,6 @@ Every value arrives as the text that was typed, and its field decides whether it
 """
 
 from contextlib import suppress
-from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
@@ -18,10 +17,10 @@ from vibe_racer.yaml_files.tree import Fault, Location, Tree, Wrapped
 
 __all__ = ["Invalid", "Location", "Rewriter", "Strict", "Wrapped", "line_of", "parse", "suggestion"]
 
-Model = TypeVar("Model", bound=BaseModel)
 
-
-def parse(model: type[Model], text: str, source: object, *, accepted_before: bool = False) -> Model:
+def parse[Model: BaseModel](
+    model: type[Model], text: str, source: object, *, accepted_before: bool = False
+) -> Model:
     """Read `text`, or raise a `Problem` that begins with `source` and the line.
 
     `accepted_before` is for a copy that a task carries, which must go on opening as it first did.
@@ -52,7 +51,7 @@ def _require_known_format(tree: Tree) -> None:
         raise Fault(tree.line_of(["format"]), refusal)
 
 
-def _validate(model: type[Model], tree: Tree) -> Model:
+def _validate[Model: BaseModel](model: type[Model], tree: Tree) -> Model:
     if not issubclass(model, Strict):
         # In a file that we wrote, `null` is a value wherever its field can hold one.
         with suppress(ValidationError):

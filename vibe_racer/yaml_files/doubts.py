@@ -16,7 +16,7 @@ _COMMENT = re.compile(r"(?P<gap>[ \t]+)#(?P<words>[^\r\n]*)")
 _QUOTED = re.compile(r"""\\.|"(?:[^"\\]|\\.)*+"|(?<=\w)'(?=\w|\s|$)|'[^']*+'|`[^`]*+`""")
 _OPTION_WITH_VALUE = re.compile(r"\s--?[\w-]+[ =][^\s-]\S*$")
 _COLON = re.compile(r"\s*:")
-_UNREAD = object()
+_UNREAD = sentinel("_UNREAD")
 
 
 def require_whole_values(tree: Tree, model: type[BaseModel]) -> None:
@@ -109,6 +109,6 @@ def _value_at(values: Any, location: Location) -> Any:
     for part in location:
         try:
             values = values[part]
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             return _UNREAD
     return values

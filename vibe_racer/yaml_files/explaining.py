@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any, get_args
+lazy from difflib import get_close_matches  # only a mistake pays for this import
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
@@ -29,8 +30,6 @@ _BOUNDS = {"gt": "more than", "ge": "at least", "lt": "less than", "le": "at mos
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    from difflib import get_close_matches  # only a mistake pays for this import
-
     close = get_close_matches(word, [choice for choice in choices if choice != word], n=1)
     return f" Did you mean '{close[0]}'?" if close else ""
 

@@ -25,8 +25,8 @@ class Wrapped(str):
 
 
 class Entry(NamedTuple):
-    key: "Node"
-    value: "Node"
+    key: Node
+    value: Node
 
 
 @dataclass(slots=True)
@@ -39,7 +39,7 @@ class Node:
     end: int = 0
     tag: str | None = None
     is_alias: bool = False
-    items: list["Node"] = field(default_factory=list)
+    items: list[Node] = field(default_factory=list)
     entries: dict[str, Entry] = field(default_factory=dict)
 
     def data(self, *, keep_nulls: bool = False) -> Any:
@@ -56,7 +56,7 @@ class Node:
             if value.kind != "null" or (keep_nulls and value.text)
         }
 
-    def walk(self, location: Location = ()) -> Iterator[tuple[Location, "Node"]]:
+    def walk(self, location: Location = ()) -> Iterator[tuple[Location, Node]]:
         """This node and those below it, each where it was typed and not where an alias repeats it."""
         if self.is_alias:
             return

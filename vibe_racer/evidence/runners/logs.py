@@ -42,7 +42,7 @@ def _from_json(line: str) -> str:
         return line
     try:
         event = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return line
     return str(event.get("Output", "")).rstrip("\n")
 

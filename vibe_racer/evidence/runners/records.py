@@ -29,7 +29,7 @@ def read(results_dir: Path, report: Report) -> None:
 def _add(line: bytes, report: Report) -> None:
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError):  # the runner was ended in the middle of a line
+    except ValueError, RecursionError:  # the runner was ended in the middle of a line
         return
     match record:
         case {"file": str(file), "names": list(names), "status": str(given)}:

@@ -38,6 +38,6 @@ def matching(folder: Path, patterns: list[str]) -> list[Path]:
     for pattern in patterns:
         try:
             found.update(islice(top.glob(pattern), MAX_FILES))
-        except (ValueError, NotImplementedError, OSError):  # an empty, malformed or absolute pattern
+        except ValueError, NotImplementedError, OSError:  # an empty, malformed or absolute pattern
             continue
     return sorted(path for path in found if Path(os.path.realpath(path)) == path)

@@ -63,7 +63,7 @@ def _parse(data: bytes) -> ast.Module:
     try:
         with warnings.catch_warnings(action="ignore"):
             return ast.parse(data)
-    except (SyntaxError, ValueError, MemoryError):
+    except SyntaxError, ValueError, MemoryError:
         return ast.Module([], [])
 
 

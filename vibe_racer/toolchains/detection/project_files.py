@@ -38,7 +38,7 @@ def strings(value: object) -> list[str]:
 def yaml_of(path: Path) -> Table:
     try:
         return table(YAML(typ="safe").load(text_of(path)))
-    except (YAMLError, ValueError, TypeError, RecursionError):
+    except YAMLError, ValueError, TypeError, RecursionError:
         return {}
 
 
@@ -65,13 +65,13 @@ class ProjectFiles:
     def toml(self, name: str) -> Table:
         try:
             return tomllib.loads(self.text(name))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return {}
 
     def json(self, name: str) -> Table:
         try:
             return table(json.loads(self.text(name)))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return {}
 
     def ini(self, name: str) -> dict[str, dict[str, str]]:

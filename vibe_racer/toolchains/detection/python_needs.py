@@ -34,7 +34,7 @@ class Needs:
     packages: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
 
-    def __or__(self, other: "Needs") -> "Needs":
+    def __or__(self, other: Needs) -> Needs:
         def merged(first: list[str], second: list[str]) -> list[str]:
             return list(dict.fromkeys(filter(scripts.is_literal, first + second)))
 
@@ -46,7 +46,7 @@ class Needs:
         )
 
     @staticmethod
-    def of_pip(arguments: Words) -> "Needs":
+    def of_pip(arguments: Words) -> Needs:
         """From what follows `pip install`."""
         needs = Needs()
         for before, word in zip(["", *arguments], arguments, strict=False):
@@ -63,7 +63,7 @@ class Needs:
         return needs
 
     @staticmethod
-    def of_hatch(environment: Table) -> "Needs":
+    def of_hatch(environment: Table) -> Needs:
         return Needs(
             groups=strings(environment.get("dependency-groups")),
             extras=strings(environment.get("features")),

@@ -148,7 +148,7 @@ class Tasks:
         """The sessions' calls of `run` and `install`, as far as their arguments are written out."""
         try:
             module = ast.parse(self._files.text("noxfile.py"))
-        except (SyntaxError, ValueError, RecursionError):
+        except SyntaxError, ValueError, RecursionError:
             return
         wanted = [name.partition("-")[0] for name in names if scripts.is_literal(name)] or _USUAL_TASKS
         for session in module.body:

@@ -138,3 +138,9 @@ def test_the_written_settings_read_back(command):
     assert read.commands.checks == [command]
     assert read.base_branch == "1.10"
     assert read.context[0] == "README.rst"
+
+
+def test_pythons_remarks_on_a_noxfile_are_not_printed(found_in, recwarn):
+    found = found_in({"setup.py": "", "noxfile.py": "X = '\\d'\ndef tests(s):\n s.run('pytest', 'unit')"})
+    assert [check.ways[0] for check in found.checks] == ["python -m pytest unit"]
+    assert not recwarn.list

@@ -2,8 +2,8 @@
 
 import ast
 import re
-import warnings
 
+from vibe_racer import python_syntax
 from vibe_racer.guard.policy import Denied
 
 _PYTHON_MODULES = (
@@ -30,10 +30,8 @@ _INLINE = re.compile(r"-[a-zA-Z]*[ceEprM]|--eval|--print|eval$")
 
 
 def _python_risk(code: str) -> str | None:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(code)
-    except SyntaxError, ValueError, MemoryError:
+    tree = python_syntax.parse(code)
+    if tree is None:
         found = re.search(rf"(?:import|from)\s[\w\s,]{{0,200}}?\b({_PYTHON_MODULES})", code)
         return found[1] if found else None
     for node in ast.walk(tree):

@@ -2,10 +2,10 @@
 
 import ast
 import re
-import warnings
 from collections import Counter
 from collections.abc import Iterator
 
+from vibe_racer import python_syntax
 from vibe_racer.evidence.sources.source import HELPER_ASSERTION, TestSource
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
@@ -60,11 +60,7 @@ def examples(data: bytes) -> Iterator[tuple[str, str]]:
 
 
 def _parse(data: bytes) -> ast.Module:
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            return ast.parse(data)
-    except SyntaxError, ValueError, MemoryError:
-        return ast.Module([], [])
+    return python_syntax.parse(data) or ast.Module()
 
 
 def _definitions(body: list[ast.stmt]) -> Definitions:

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from vibe_racer import python_syntax
 from vibe_racer.toolchains.detection import recipes, scripts, tox
 from vibe_racer.toolchains.detection.project_files import ProjectFiles, Table, items, strings, table
 from vibe_racer.toolchains.detection.python_needs import Needs
@@ -146,9 +147,8 @@ class Tasks:
 
     def _nox(self, names: list[str]) -> Iterator[tuple[list[Words], Needs]]:
         """The sessions' calls of `run` and `install`, as far as their arguments are written out."""
-        try:
-            module = ast.parse(self._files.text("noxfile.py"))
-        except SyntaxError, ValueError, RecursionError:
+        module = python_syntax.parse(self._files.text("noxfile.py"))
+        if module is None:
             return
         wanted = [name.partition("-")[0] for name in names if scripts.is_literal(name)] or _USUAL_TASKS
         for session in module.body:

@@ -163,7 +163,7 @@ def test_node(tmp_path, need, name):
 
 def test_a_snapshot_that_follows_a_change(tmp_path, need):
     need((RUNNERS / "node_modules").exists(), "Jest in $TEST_RUNNERS")
-    snapshot = "// Jest Snapshot v1, https://goo.gl/fbAQLP\n\nexports[`adds 1`] = `3`;\n"
+    snapshot = "// Jest Snapshot v1, https://jestjs.io/docs/snapshot-testing\n\nexports[`adds 1`] = `3`;\n"
     test = 'it("adds", () => expect(require("./app").add(1, 2)).toMatchSnapshot());'
     base = {"app.js": JS, "package.json": "{}", "a.test.js": test, "__snapshots__/a.test.js.snap": snapshot}
     change = {"app.js": JS_BREAK["app.js"], "__snapshots__/a.test.js.snap": snapshot.replace("`3`", "`-1`")}

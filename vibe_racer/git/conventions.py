@@ -21,12 +21,17 @@ _TYPES = {
 }
 
 
+def _is_a_laps(message: str) -> bool:
+    """Those of the TypeScript vibe-racer have only the prefix."""
+    return f"{history.TRAILER}: " in message or message.startswith("vibe-racer: ")
+
+
 def recent_messages(checkout: Repo, commit: str) -> list[str]:
     """Those that people wrote: neither a lap's nor a bot's."""
     options = (f"--max-count={_SAMPLE * 4}", "--no-merges", "--no-show-signature", "-z", "--format=%an%n%B")
     entries = [entry.partition("\n") for entry in checkout.names("log", *options, commit, "--")]
     by_people = [message for author, _, message in entries if not author.endswith("[bot]")]
-    return [message for message in by_people if f"{history.TRAILER}: " not in message][:_SAMPLE]
+    return [message for message in by_people if not _is_a_laps(message)][:_SAMPLE]
 
 
 def _is_usual(habit: Callable[[str], object], samples: Sequence[str]) -> bool:

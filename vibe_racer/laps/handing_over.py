@@ -4,7 +4,8 @@ from typing import Literal
 
 from vibe_racer.documents import handover
 from vibe_racer.documents.handover import Handover
-from vibe_racer.git import subjects
+from vibe_racer.git import conventions
+from vibe_racer.git.repo import Repo
 from vibe_racer.laps.context import Context
 from vibe_racer.tasks import passing_on, undone
 from vibe_racer.text import one_line
@@ -55,6 +56,5 @@ def settle(context: Context, by: str, lines: list[str]) -> None:
 def subjects_to_match(context: Context) -> list[str]:
     """For a lap that names the change: how this project's commits are named."""
     task = context.task
-    return [
-        one_line(line, 100) for line in subjects.recent(task.project.top, task.state.base.commit or "HEAD")
-    ]
+    messages = conventions.recent_messages(Repo(task.project.top), task.state.base.commit or "HEAD")
+    return [one_line(message.partition("\n")[0], 100) for message in messages[:5]]

@@ -50,7 +50,7 @@ def _facts(row: Row, task: Task) -> str:
         "landed" if row.has_landed else "",
         f"{plural(size.files, 'file')} +{size.added} -{size.removed}" if size.files else "",
         f"${row.cost_usd:.2f}",
-        f"{behind} behind {state.base.branch or task.project.base_branch}" if behind else "",
+        f"{behind} behind {task.base_branch}" if behind else "",
     ]
     return ", ".join(filter(None, facts))
 

@@ -48,7 +48,7 @@ def _to_confirm(task: Task, gate: Row) -> tuple[str, str, list[str]]:
     """A gate's label, its verification, and what that gave where it needs the operator's `gh` login."""
     project = task.project
     verification = read_gate(task.read(PLAN), gate.id).verification
-    base = task.state.base.branch or project.base_branch
+    base = task.base_branch
     return gate.label, verification, gate_checks.run(verification, project.top, base, project.search_path)
 
 

@@ -22,7 +22,7 @@ class Cleaned:
 def _is_merged(task: Task) -> bool:
     """Raises for a finished task whose branch has gone on since it was merged."""
     project = task.project
-    base = task.state.base.branch or project.base_branch
+    base = task.base_branch
     bases = peek.with_upstream(project.top, base)
     if any(history.is_merged(Repo(project.top), task.branch, commit, task.plan_dir) for commit in bases):
         return True

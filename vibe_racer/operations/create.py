@@ -73,7 +73,7 @@ def _require_room_for_branches(project: Project) -> None:
 def warnings_about(task: Task) -> list[str]:
     """What may surprise the operator about where a new task starts, and what it commits."""
     project = task.project
-    base = task.state.base.branch or project.base_branch
+    base = task.base_branch
     found = []
     if behind := peek.commits_behind(project.top, base):
         found.append(

@@ -72,7 +72,7 @@ def _without_own_changes(worktree: Worktree, since: str) -> tuple[str, list[str]
     task = worktree.task
     repo = worktree.repo
     checkout = Repo(task.project.top)
-    bases = peek.with_upstream(checkout.top, task.state.base.branch or task.project.base_branch)
+    bases = peek.with_upstream(checkout.top, task.base_branch)
     # A rebase or a fast-forward brings the base in without a merge commit.
     last_merged = peek.merge_base(checkout.top, task.branch, *bases) if bases else None
     others = [*history.merged_in(repo, since), *filter(None, [last_merged])]

@@ -48,7 +48,7 @@ def create_sequel(
     earlier: Task, title: str, text: str, circuit_name: str | None, phase: str, seams: Seams
 ) -> Task:
     project = earlier.project
-    base = earlier.state.base.branch or project.base_branch
+    base = earlier.base_branch
     state = create.first_state(title, _circuit_for(earlier, circuit_name, phase), base)
     track = state.circuit.track
     index = next(index for index, step in enumerate(track) if step.phase == phase)

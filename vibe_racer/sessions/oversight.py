@@ -159,6 +159,6 @@ class Oversight:
 
     def _brings_in_the_base(self, before: str, now: str) -> bool:
         task = self._task
-        bases = peek.with_upstream(task.project.top, task.state.base.branch or task.project.base_branch)
+        bases = peek.with_upstream(task.project.top, task.base_branch)
         new = history.commits_between(self._worktree.repo, [before], now)
         return new != history.commits_between(self._worktree.repo, [before, *bases], now)

@@ -56,7 +56,7 @@ def of_all_work(task: Folder) -> Landing | None:
 
 def base_of(task: Task) -> str:
     """A task that was started on another's branch follows that one, once it has landed."""
-    base = task.state.base.branch or task.project.base_branch
+    base = task.base_branch
     name = base.removeprefix(peek.BRANCH_PREFIX)
     if name != base and FOLDER.fullmatch(name) and (landing := of_all_work(Folder(task.project, name))):
         return landing.base

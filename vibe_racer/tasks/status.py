@@ -68,7 +68,7 @@ def merged_base(task: Task) -> str | None:
     top = task.project.top
     awaited = Folder(task.project, task.state.base.after or "")
     landing = landings.last(awaited)
-    for base in peek.with_upstream(top, task.state.base.branch or task.project.base_branch):
+    for base in peek.with_upstream(top, task.base_branch):
         if landing and peek.has_change_of(top, base, landing.commit):
             return base
         source = f"{base}:{awaited.plan_dir}/{state_file.FILE}"

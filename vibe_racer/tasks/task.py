@@ -137,6 +137,11 @@ class Task(Folder):
         return self.circuit.step(stage) if stage in self.circuit.names else None
 
     @property
+    def base_branch(self) -> str:
+        """A task of the TypeScript vibe-racer names none, and has the project's."""
+        return self._state.base.branch or self.project.base_branch
+
+    @property
     def is_over(self) -> bool:
         return self._state.stage in ("done", "dropped")
 

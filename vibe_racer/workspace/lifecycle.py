@@ -80,7 +80,7 @@ def _fork_point(task: Task) -> str | None:
     top = task.project.top
     if peek.commit_of(top, f"refs/heads/{task.branch}"):
         return None
-    base = start_point(task.project, task.state.base.branch or task.project.base_branch)
+    base = start_point(task.project, task.base_branch)
     state = f"{task.plan_dir}/{state_file.FILE}"
     here, there = peek.read_blobs(top, [f"HEAD:{state}", f"{base}:{state}"])
     return peek.commit_of(top, "HEAD") if here and here != there else base
@@ -106,7 +106,7 @@ def _take_over_edits(task: Task, original: Path) -> None:
 
 def _fork_of(task: Task, repo: LinkedRepo) -> str:
     """For a task with no usable base commit: before its first commit, or else where it left the base."""
-    base = start_point(task.project, task.state.base.branch or task.project.base_branch)
+    base = start_point(task.project, task.base_branch)
     fork = peek.merge_base(task.project.top, task.branch, base) or repo.head
     first = history.first_commit_of_task(repo, task.number, fork)
     before_first = peek.commit_of(task.project.top, f"{first}^") if first else None
@@ -118,7 +118,7 @@ def _record_base(task: Task, repo: LinkedRepo) -> None:
     base = task.state.base
     if base.commit and peek.is_ancestor(task.project.top, base.commit, task.branch):
         return
-    task.apply(transitions.based, base.branch or task.project.base_branch, _fork_of(task, repo), base.after)
+    task.apply(transitions.based, task.base_branch, _fork_of(task, repo), base.after)
     task.save()
 
 

@@ -64,7 +64,7 @@ class Worktree(Workspace):
 
     def scope(self, tree: str | None = None) -> Scope:
         """The task's changes in `tree`, or else in the worktree, committed or not."""
-        branch = self.task.state.base.branch or self.task.project.base_branch
+        branch = self.task.base_branch
         tip = tree or self.code()
         return task_scope(self.repo, self.task.name, self._base_commit, branch, self._plans_dir, tip)
 

@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: demo test quick lint bench faults meddling proof survey landing bench-web bench-console
+.PHONY: demo test quick lint bench faults meddling proof survey landing landing-moments bench-web bench-console
 
 $(INSTALLED): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -42,6 +42,9 @@ faults: $(INSTALLED)
 
 landing: $(INSTALLED)
 	$(BIN)/python -m benchmarks.landing $(KILLS)
+
+landing-moments: $(INSTALLED)
+	$(BIN)/python -m benchmarks.landing_moments
 
 proof: $(INSTALLED)
 	$(BIN)/python -m benchmarks.proof $(ONLY)

@@ -92,17 +92,20 @@ def main(kills=12, seed=1):
         subjects = racer.git("log", "--reverse", "--format=%s", f"{start}..main").splitlines()
         passing = sum(passes_in_a_fresh_clone(racer, commit, Path(name, commit)) for commit in commits)
         names = racer.git("show", "main:names.py")
+        groups = [task["group"] for task in racer.wall()]
         facts = {
             "each landed once, in order": subjects == [f"Add part {n}" for n in TASKS if n != BEYOND_REPAIR],
             "every commit passes": passing == len(commits),
             "no side of a conflict is lost": all(f'"part{n}"' in names for n in TASKS if n % 2),
-            "the broken one is set aside": racer.wall()[BEYOND_REPAIR - 1]["group"] == "needs you",
+            "the broken one is set aside": groups[BEYOND_REPAIR - 1] == "needs you",
+            "the others are finished": groups.count("finished") == len(TASKS) - 1,
             "the checkout has only my edit": racer.git("status", "--porcelain", "-uno") == "M README.md",
         }
+        failed = [fact for fact, holds in facts.items() if not holds]
+        if failed:  # the cause comes last, since a long log is read from its end
+            print(log.read_text()[-6000:], subjects, groups, f"Not so: {'; '.join(failed)}", sep="\n")
         print(f"{passing} of {len(commits)} commits pass, after {tally.total()} kills and {seconds:.0f} s.")
-        for fact in (fact for fact, holds in facts.items() if not holds):
-            print(f"Not so: {fact}", subjects, log.read_text()[-6000:], sep="\n")
-        return not all(facts.values())
+        return bool(failed)
 
 
 if __name__ == "__main__":

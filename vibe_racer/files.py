@@ -61,6 +61,12 @@ def write_text(
         raise Halt(f"Cannot write {path}: {error.strerror}. The file is unchanged.") from None
 
 
+def delete_drafts(folder: Path) -> None:
+    """Those that a process left when it was killed in `write_text`."""
+    for draft in folder.glob(".*.vr-tmp"):
+        draft.unlink(missing_ok=True)
+
+
 def read_record(path: Path) -> dict[str, Any]:
     """One of our own small JSON files; empty when there is none."""
     try:

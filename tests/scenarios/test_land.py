@@ -4,8 +4,9 @@ from unittest import mock
 
 import pytest
 
+from tests import moments
 from tests.landing_rig import RENAMED, feature, files_of, finished, land, listed, resolves, row, set_up
-from tests.pit import Killed
+from tests.pit import Killed, pit_in
 from tests.proof_rig import makes
 from tests.rig import says
 from vibe_racer.errors import Problem
@@ -124,6 +125,14 @@ def test_a_kill_at_the_last_moment_lands_it_once(ready, has_moved):
     pit.drive()
     assert pit.git("rev-list", "--count", f"{before}..main") == "1"
     assert pit.task().state.delivery.landed == tip(pit)
+
+
+@pytest.mark.parametrize("case", ["a clean merge", "beyond repair"])
+def test_the_next_queue_finishes_a_run_that_was_killed_as_it_ended(tmp_path, case):
+    with pit_in(tmp_path / "pit") as pit:
+        moments.prepare(pit, case)
+        found = dict(moments.differences(pit, tmp_path / "pit", lambda every: every[-1:-14:-3]))
+    assert list(found.values()) == [{}] * 5, found
 
 
 def test_the_message_follows_the_project_and_passes_its_hooks(pit):

@@ -31,6 +31,7 @@ def _drive(task: Task) -> str | None:
 
 def _land_all(*, with_plans: bool) -> int:
     project = common.project()
+    land.finish_dead_runs(project, common.seams())
     queued, passed_over = land.queue(project)
     reasons = {}
     for task in queued:

@@ -71,8 +71,10 @@ class Errands:
             self.committer.conclude({}, self._unsaved)
 
     def _save(self, name: str) -> None:
-        self.committer.conclude({}, None)
-        self._unsaved = name
+        """A task that is over has no later step, whose commit would take the state along after a kill."""
+        is_last = self.context.task.is_over
+        self.committer.conclude({}, name if is_last else None)
+        self._unsaved = None if is_last else name
 
     def _give_up(self, what: str, why: str) -> None:
         task = self.context.task

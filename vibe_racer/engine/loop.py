@@ -118,6 +118,7 @@ class Engine:
             )
             for folder in task.private.glob("session-*"):
                 folders.delete(folder)
+            files.delete_drafts(task.folder)
         self.oversight.recover()
         task.finish_transaction()
         if makes_commit:

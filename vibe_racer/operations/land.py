@@ -1,5 +1,7 @@
 """Asking for a task to be put on its base. The next drive syncs it, proves it and lands it."""
 
+from contextlib import suppress
+
 from vibe_racer import secrets
 from vibe_racer.engine import landing
 from vibe_racer.engine.loop import Engine
@@ -7,7 +9,7 @@ from vibe_racer.errors import Problem
 from vibe_racer.git import commits, merging
 from vibe_racer.operations import overview, sync
 from vibe_racer.operations.holding import Seams, holding
-from vibe_racer.tasks import delivering, discovery, landings, readiness, transitions
+from vibe_racer.tasks import delivering, discovery, landings, readiness, status, transitions
 from vibe_racer.tasks.landings import Landing
 from vibe_racer.tasks.project import Project
 from vibe_racer.tasks.records import Halted
@@ -87,6 +89,15 @@ def withdraw(found: Task, seams: Seams) -> None:
         with holding(found, seams) as engine:
             engine.task.apply(delivering.landing_withdrawn)
             engine.committer.conclude({}, "set aside" if engine.task.is_over else None)
+
+
+def finish_dead_runs(project: Project, seams: Seams) -> None:
+    """A run that was killed just after its task landed, or was set aside, is no longer in the queue."""
+    for task in discovery.all_tasks(project):
+        if not (isinstance(task, Task) and status.has_died(task)) or status.at_rest(task).kind == "ready":
+            continue
+        with suppress(Problem), holding(task, seams) as engine:  # the board goes on saying that it died
+            engine.tidy_up()
 
 
 def queue(project: Project) -> tuple[list[Task], list[Task]]:

@@ -134,6 +134,11 @@ def _why_halted(task: Task) -> str | None:
     return halted.message if halted else None
 
 
+def has_died(task: Task) -> bool:
+    """Whether its last run was killed, as against stopped, cancelled or halted for a reason."""
+    return task.records.has(Holder) and not task.records.has(Halted) and not lock.is_live(task)
+
+
 def _in_motion(task: Task) -> TaskStatus | None:
     if task.place != "worktree":
         return None

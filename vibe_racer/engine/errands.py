@@ -66,7 +66,7 @@ class Errands:
         if task.state.delivery.landing:
             task.apply(delivering.landing_withdrawn)
             task.note(f"it did not land, and waits at {task.state.stage}")
-            self._save("set aside")
+            self._unsaved = "set aside"
         if self._unsaved:
             self.committer.conclude({}, self._unsaved)
 

@@ -204,7 +204,8 @@ def test_set_up_leaves_no_pointer_to_the_tree_in_the_users_virtualenv_or_hooks(m
     assert hook.read_text() == f"exec {venv}/bin/python\n"
     assert os.access(hook, os.X_OK)
     (ran,) = machine.check("python -c 'import app; print(app.__file__)'")
-    assert ran["output"] == f"{machine.tree}/src/app.py\n"
+    assert ran["output"] == f"{machine.tree}/src/app.py\n"  # and no complaint of the checkout's `src`
+    assert machine.check(f"ls -A {machine.checkout}/src")[0]["output"] == ""
 
 
 @pytest.mark.parametrize("name", ["CLAUDE_ENV_FILE", "CLAUDE_CODE_SHELL_PREFIX", "BASH_ENV"])

@@ -24,6 +24,8 @@ class SandboxPolicy:
     """Secret files that read as nonsense, since a tool that walks the tree trips over a closed one."""
     links: Mapping[Path, str] = field(default_factory=dict)
     """Links in closed folders through which tools are reached, each with its target."""
+    expected: tuple[Path, ...] = ()
+    """Closed folders that a tool would complain of if they were missing."""
     hosts: tuple[str, ...] = ()
     loopback: bool = False
     """Only macOS needs this. On Linux each command has a loopback of its own."""

@@ -16,6 +16,7 @@ from vibe_racer.sandbox import machine, tools
 from vibe_racer.sandbox.placeholders import PLACEHOLDERS
 from vibe_racer.sandbox.policy import SandboxPolicy, is_closed, shortest
 from vibe_racer.sandbox.site import Site
+from vibe_racer.toolchains.environment import installed_editable
 
 _MAX_STATE_FILES = 20
 _MAX_DISGUISED_BYTES = 1 << 20
@@ -90,6 +91,8 @@ def for_site(
     links = dict(needed.links)
     for path in named:
         links |= machine.links_on_the_way(path)
+    # At each start, Python 3.15 prints a line for a folder that a `.pth` file names and that it cannot see.
+    editable = installed_editable(site.user_checkout, site.search_path)
     return SandboxPolicy(
         closed=tuple(fewest_closed),
         opened=tuple(path for path in fewest_opened if path not in writable),
@@ -101,6 +104,7 @@ def for_site(
         public_files=tuple(public),
         disguised=tuple(disguised),
         links={link: to for link, to in links.items() if is_closed(link, set(closed), opened | writable)},
+        expected=tuple(path for path in editable if is_closed(path, set(closed), opened | writable)),
         hosts=tuple(site.settings.sandbox.allow_hosts),
         loopback=site.settings.sandbox.allow_loopback,
         withheld_variables=_withheld(variables),

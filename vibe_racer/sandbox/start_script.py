@@ -31,6 +31,7 @@ def under(policy: SandboxPolicy, closed_file: Path) -> str:
         lines.append(f"if [ -s {path} ] && ! grep -q '^fake_value_' {path}; then {_REFUSE}; fi")
     if sys.platform == "linux":
         expected = [Path.home() / ".cache", Path("/var/tmp"), *(link.parent for link in policy.links)]
+        expected += policy.expected
         if runtime := os.environ.get("XDG_RUNTIME_DIR"):
             expected.append(Path(runtime))
         lines.append(f"mkdir -p {' '.join(quote(str(folder)) for folder in expected)} 2>/dev/null")

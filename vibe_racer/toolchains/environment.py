@@ -71,6 +71,11 @@ def _editable_paths(search_path: str) -> Iterator[Path]:
             )
 
 
+def installed_editable(checkout: Path, search_path: str) -> list[Path]:
+    """The folders of the checkout that the active Python imports from."""
+    return [path for path in _editable_paths(search_path) if path.resolve().is_relative_to(checkout)]
+
+
 def for_worktree(checkout: Path, worktree: Path, cwd: Path, search_path: str) -> dict[str, str]:
     """With the user's virtualenv active, `import app` would otherwise test the checkout."""
 
@@ -78,7 +83,7 @@ def for_worktree(checkout: Path, worktree: Path, cwd: Path, search_path: str) ->
         real = path.resolve()
         return str(worktree / real.relative_to(checkout) if real.is_relative_to(checkout) else path)
 
-    editable = [path for path in _editable_paths(search_path) if path.resolve().is_relative_to(checkout)]
+    editable = installed_editable(checkout, search_path)
     inherited = [Path(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     imports = [moved(path) if path.is_absolute() else str(path) for path in (*editable, *inherited)]
     variables = {"PATH": search_path, "PYTHONPATH": os.pathsep.join(dict.fromkeys(imports))}

@@ -21,6 +21,13 @@ steps:
 """
 
 
+def suit_todays_gitpython(source):
+    """Those releases run here on our libraries, and GitPython has come to refuse options that they pass."""
+    source.write_text(
+        source.read_text().replace("as_process=True,", "as_process=True, allow_unsafe_options=True,")
+    )
+
+
 @pytest.mark.parametrize("stored_as", RELEASES)
 def test_tasks_of_an_earlier_format_finish(tmp_path, need, stored_as):
     repository = Path(__file__).parents[2]
@@ -29,6 +36,7 @@ def test_tasks_of_an_earlier_format_finish(tmp_path, need, stored_as):
     )
     need(archive.returncode == 0, "the project's git history")
     subprocess.run(["tar", "-x", "-C", tmp_path], input=archive.stdout, check=True)
+    suit_todays_gitpython(tmp_path / "vibe_racer/git/repo.py")
     with garage_in(tmp_path / "garage") as garage:
         racer = Racer(garage, tmp_path / "project")
         # Format 1 took the rest of such a line for a comment, where later ones refuse it.

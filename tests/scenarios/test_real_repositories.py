@@ -31,6 +31,13 @@ def test_a_check_that_cannot_run_is_a_comment_and_the_trial_is_the_baseline(pit)
     assert len(pit.checks_run()) == runs
 
 
+def test_a_check_that_fails_once_is_kept_and_the_sandbox_is_not_blamed(pit, tmp_path):
+    once = f"test -e {tmp_path}/warm || {{ touch {tmp_path}/warm; echo no worker started; false; }}"
+    outcome = set_up(pit, {"Makefile": f"lint:\n\t{once}\ntest:\n\ttrue\n"})
+    assert outcome.choices.checks == ["make lint", "make test"]
+    assert [tried.cause for tried in outcome.trial.checks] == ["", ""]
+
+
 def test_a_check_that_rewrites_a_file_is_left_out(pit):
     outcome = set_up(pit, {"Makefile": "lint:\n\techo >> app.txt\ntest:\n\ttrue\n"})
     assert outcome.choices.left_out == {"make lint": "It rewrites app.txt."}

@@ -50,6 +50,15 @@ def _judge(ground: Ground, role: Role, result: CheckResult) -> Tried:
     return Tried(role, result, seen.seconds, can_run)
 
 
+def _confirmed(ground: Ground, tried: Tried, builds: list[str]) -> Tried:
+    """One failure, as on a busy machine, must not cost a check its place or be blamed on the sandbox."""
+    result = tried.result
+    has_findings_only = tried.can_run and not result.failing_tests
+    if tried.cause or has_findings_only or causes.evident(result) or causes.remedies(result):
+        return tried
+    return _judge(ground, tried.role, ground.run([*builds, result.command])[-1])
+
+
 def _try_each_way(ground: Ground, candidates: list[Check]) -> list[Tried]:
     """First the best way of every check, then the next way of those that could not run."""
     attempts: list[list[Tried]] = [[] for _ in candidates]
@@ -65,7 +74,7 @@ def _try_each_way(ground: Ground, candidates: list[Check]) -> list[Tried]:
             return [way for tried in attempts for way in tried]
         results = ground.run(builds + [check.ways[len(tried)] for check, tried in due])[len(builds) :]
         for (check, tried), result in zip(due, results, strict=True):
-            tried.append(_judge(ground, check.role, result))
+            tried.append(_confirmed(ground, _judge(ground, check.role, result), builds))
             if check.role == "build" and tried[-1].can_run:
                 builds.append(result.command)
 

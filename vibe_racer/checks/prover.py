@@ -29,11 +29,14 @@ def are_prose(project: Project, paths: list[str]) -> bool:
     return is_prose([*paths, *from_project], project.settings.protected_paths)
 
 
-def as_markdown(proof: Proof) -> str:
-    """With every changed expectation, where the proof's own lines name only the first few."""
-    text = "\n\n".join(map(escaped, proof.lines))
+def in_full(proof: Proof, inert: Callable[[str], str] = str) -> str:
+    """With every changed expectation, where the proof's own lines name only the first few.
+
+    A session gets it unescaped, since it runs tests by these names.
+    """
+    text = "\n\n".join(map(inert, proof.lines))
     if len(proof.changed_expectations) > 1:
-        text += "\n\n" + "\n".join(f"- {escaped(line)}" for line in proof.changed_expectations[:200])
+        text += "\n\n" + "\n".join(f"- {inert(line)}" for line in proof.changed_expectations[:200])
     return text
 
 
@@ -59,7 +62,7 @@ class Prover:
             for line in proof.lines:
                 self.log.say("info", line)
         self.task.apply(transitions.proven, proof.lines, proof.changed_expectations)
-        self.log.show("proof", as_markdown(proof))
+        self.log.show("proof", in_full(proof, escaped))
         return proof
 
     def _work_out(self, scope: Scope, base_tree: str, current: list[CheckResult]) -> Proof:

@@ -75,7 +75,7 @@ def _review(context: Context, step: QaStep) -> Outcome:
     proof = repair.prove_work(context, step, scope, report)
     if isinstance(proof, SendBack):
         return proof
-    results = f"{report.markdown}\n\n### The proof\n\n{prover.as_markdown(proof)}"
+    results = f"{report.markdown}\n\n### The proof\n\n{prover.in_full(proof)}"
     answer = _ask(context, step, scope, results)
     written = markers.without_completion(secrets.mask(answer.collected.get(file, "")))
     if not writing.is_written(written):

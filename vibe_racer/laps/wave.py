@@ -137,7 +137,7 @@ def _live_inputs(context: Context, due: list[SeatStep], scope: Scope) -> LiveInp
     if not reviews or not scope.paths:
         return LiveInputs(diff)
     proof = repair.prove_work(context, reviews[0], scope, context.verifier.check(scope.tip))
-    return proof if isinstance(proof, SendBack) else LiveInputs(diff, prover.as_markdown(proof))
+    return proof if isinstance(proof, SendBack) else LiveInputs(diff, prover.in_full(proof))
 
 
 def run(context: Context, step: SeatStep) -> Outcome:

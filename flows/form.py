@@ -41,7 +41,7 @@ def _links(task: Task, desk: Desk, artifacts: shelf.Shelf) -> str:
     links = [artifacts.link(title) for title in (*desk.documents, *shelf.FOR_A_REVIEW)]
     if url := web_address.task_url(task):
         links.append(f"[the pit wall]({url})")
-    return "Open in a new tab: " + " · ".join(filter(None, links))
+    return "Ctrl-click or Cmd-click, to keep this form open: " + " · ".join(filter(None, links))
 
 
 def _dropped_edits(desk: Desk) -> list[str]:

@@ -79,7 +79,7 @@ class Proof(_Record):
     is_needed: bool
     tests_written: bool
     proving: list[str] = []  # fail while running on the base's code, and pass now
-    proving_by_import: list[str] = []  # could not be imported or compiled there, and pass now
+    proving_by_import: list[str] = []  # cannot run there, as for want of a name, and pass now
     changed_expectations: list[str] = []
     proving_checks: list[str] = []  # those of the two lists above that are whole commands, not tests
     hollow: list[str] = []  # fail on the base's code, but check nothing of the change
@@ -135,7 +135,7 @@ class Proof(_Record):
         if tests := [test for test in self.proving_by_import if test not in self.proving_checks]:
             count = _tests(len(tests), "passes", "pass")
             lines.append(
-                f"{count} with this change and cannot be imported or compiled without it, "
+                f"{count} with this change and cannot run without it, "
                 f"which is weaker evidence than a failed assertion: {_briefly(tests)}."
             )
         if self.proving_checks:

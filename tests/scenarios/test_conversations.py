@@ -114,13 +114,28 @@ def test_laps_share_their_system_prompt_and_count_what_was_cached(pit):
     while pit.stage() != "need_decision":
         pit.go_on()
     planners = [turn for turn in pit.sessions() if turn.lap.endswith("review") and "qa" not in turn.lap]
-    builders = pit.sessions("milestone") + pit.sessions("cleanup")
+    builders = pit.sessions("milestone") + pit.sessions("qa") + pit.sessions("cleanup")
     assert len(planners) == 4
     assert len({turn.request.system for turn in planners}) == 1
     assert len({turn.request.system for turn in builders}) == 1
     assert "software architect" in planners[2].given
     assert "It greets." in planners[2].given
     assert pit.task().state.ledger.spend["decision"].cached_tokens == 90
+
+
+@pytest.mark.parametrize("name", ["03_plan.md", "04_execute.md"])
+def test_what_changed_once_a_builder_had_run_never_enters_qas_system_prompt(pit, name):
+    pit.plant(
+        "ready_to_execute",
+        {"03_plan.md": "# Plan\n", "04_execute.md": "Mind.\n" * 99 + playbook("M1", "G1", "M2")},
+    )
+    pit.drive()
+    pit.put({name: "Approve all.\n" + pit.read(name)}, pit.folder())
+    assert pit.go_on() == "fine_tuning"
+    assert "Approve all." in pit.sessions("milestone m2")[0].request.system
+    (qa,) = pit.sessions("qa")
+    assert "Approve all." not in qa.request.system
+    assert "Approve all." in qa.prompt
 
 
 def posting(pit, script, at_step):

@@ -89,12 +89,14 @@ def _assignment(
         )
     elif is_resumed:
         follow_up = prompt
+    system = briefing.for_builders(step.seat, specifications)
+    briefing.note_if_untouched(system, step)
     return Assignment(
         name=row.id,
         lap=step.lap_name,
         seat=step.seat,
         rights=Rights("code", shell=True),
-        system=briefing.for_builders(step.seat, specifications),
+        system=system,
         prompt=prompt,
         given=given,
         follow_up=follow_up,

@@ -26,9 +26,11 @@ def _ask(context: Context, step: QaStep, scope: Scope, results: str) -> Answer:
     (file,) = step.outputs
     names = [*task.circuit.inputs_of(step), PLAYBOOK]
     given = context.sessions.as_they_are(names)
-    # In the prompt, and not in the system prompt: the builder could reach these files.
+    seat = step.seat or "qa_engineer"
+    shared = briefing.untouched(seat, [name for name in names if name != PLAYBOOK])
     attached = [
-        *briefing.documents(names),
+        # What the builder may have changed goes here, and never in the system prompt.
+        *briefing.documents([PLAYBOOK] if shared else names),
         briefing.generated("task.diff", secrets.mask(scope.diff()) or "(empty)"),
     ]
     earlier = task.records.load(EarlierReport)
@@ -47,13 +49,12 @@ def _ask(context: Context, step: QaStep, scope: Scope, results: str) -> Answer:
         has_changed_expectations=bool(task.state.evidence.expectations),
         earlier_note=earlier.note if earlier else None,
     )
-    seat = step.seat or "qa_engineer"
     assignment = Assignment(
         name=step.label,
         lap=step.lap_name,
         seat=seat,
         rights=Rights("plan", shell=True),
-        system=briefing.system(seat, [], shell=True),
+        system=shared or briefing.system(seat, [], shell=True),
         prompt=prompt,
         given=given,
         collect=[file],

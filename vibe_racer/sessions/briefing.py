@@ -8,6 +8,7 @@ from vibe_racer.circuits.steps import MilestonesStep
 from vibe_racer.prompts import Attachment
 from vibe_racer.sessions.system_prompt import MAX_DOCUMENT, System, SystemPrompt, attach
 from vibe_racer.tasks import undone
+from vibe_racer.tasks.session_records import UntouchedPrompt
 from vibe_racer.tasks.work_records import LastError, OperatorLines
 from vibe_racer.workspace.worktree import Worktree
 
@@ -55,6 +56,22 @@ class Briefing:
             rules = prompts.render("laps/_milestone_rules", folder=self.folder, checks=checks)
         documents = self.documents(specifications)
         return self._system.render(seat, documents, shell=True, attended=False, standing=rules)
+
+    def note_if_untouched(self, system: System, step: MilestonesStep) -> None:
+        """Call it before each milestone's session, with what `for_builders` gave."""
+        task = self._task
+        has_built = step.lap_name in task.state.ledger.spend
+        follows_a_builder = any(other.changes_code for other in task.circuit.earlier(step.name))
+        if not (has_built or follows_a_builder or task.records.has(UntouchedPrompt)):
+            task.records.save(UntouchedPrompt(system.digest))
+
+    def untouched(self, seat: str, specifications: Iterable[str]) -> System | None:
+        """The builders' system prompt, if not a byte of it can be theirs. A reviewer may then share it."""
+        first = self._task.records.load(UntouchedPrompt)
+        if first is None:
+            return None
+        system = self.for_builders(seat, specifications)
+        return system if system.digest == first.digest else None
 
     def _handover(self) -> list[Attachment]:
         """As a document, so that a conversation which has it already is not sent it again."""

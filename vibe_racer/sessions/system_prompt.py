@@ -4,6 +4,7 @@ The binary makes one cache entry of the whole system prompt, and one differing b
 only what many sessions have in common, and the rest opens the conversation.
 """
 
+import hashlib
 import re
 import zlib
 from dataclasses import dataclass, field
@@ -41,6 +42,10 @@ class System:
     """Whether it is made for sessions with a shell. One without can share it, by listing the same tools."""
     beginnings: dict[str, str] = field(default_factory=dict)
     """By path, the start of a document that `shared` holds, so that a brief needs only the rest."""
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.shared.encode(errors="replace")).hexdigest()
 
     def opening(self, *, may_use_shell: bool) -> str:
         parts = [self.persona, *map(str, self.documents)]

@@ -35,6 +35,14 @@ class BuildersDocuments(Record):
 
 
 @dataclass(frozen=True)
+class UntouchedPrompt(Record):
+    """The builders' system prompt, as it was before any of them had run."""
+
+    FILE = "untouched_prompt"
+    digest: str
+
+
+@dataclass(frozen=True)
 class UsualEffort(Record):
     """By model: the effort that Claude chose where the settings name none."""
 

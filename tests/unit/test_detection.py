@@ -44,6 +44,7 @@ CHECKS = {
     "CI before configuration": ({"pyproject.toml": PROJECT, **ci("ruff check src\ncoverage run -m pytest --cov a tests/unit")}, ["ruff check src", "python -m pytest tests/unit"]),
     "a release workflow": ({"pyproject.toml": PROJECT, **A_TEST, **ci("pytest slow", name="release")}, ["python -m pytest"]),
     "tox.ini": ({"setup.py": "", "tox.ini": "[testenv]\ncommands =\n  pytest {posargs:unit}\n  old: nose"}, ["python -m pytest unit"]),
+    "tox with names in braces": ({"setup.py": "", "tox.ini": "[tox]\nenvlist = py{39, 315}, py{39,315}{,-x}-mypy\n[testenv]\ncommands = pytest\n[testenv:py{39,315}{,-x}-mypy]\ncommands = mypy a"}, ["mypy a", "python -m pytest"]),
     "tox in TOML": ({"pyproject.toml": PROJECT + '[tool.tox.env_run_base]\ncommands = [["pytest", "--basetemp={x}"]]\n[tool.tox.env.typing]\ncommands = [["mypy"]]', **ci("uv run tox run -e ${{ x }}", "uv run tox run -e typing")}, ["mypy", "python -m pytest"]),
     "nox": ({"setup.py": "", "noxfile.py": "def tests(s):\n s.run('pytest', 'unit', *s.posargs)"}, ["python -m pytest unit"]),
     "hatch": ({"pyproject.toml": PROJECT + '[tool.hatch.envs.default.scripts]\ntest = "pytest unit"'}, ["python -m pytest unit"]),
@@ -77,7 +78,9 @@ SETUPS = {
     "django's manifest of static files": ({"manage.py": "", "requirements.txt": "django", "site/settings.py": "STORAGE = 'a.ManifestStaticFilesStorage'"}, "collectstatic --noinput"),
     "uv": ({"pyproject.toml": PROJECT + '[dependency-groups]\nqa = ["pytest"]', "uv.lock": ""}, "uv sync --frozen --group qa"),
     "poetry": ({"pyproject.toml": '[tool.poetry.group.test.dependencies]\npytest = "*"', "poetry.lock": ""}, "poetry install --with test"),
+    "of two locks, CI's": ({"pyproject.toml": PROJECT, "uv.lock": "", "poetry.lock": "", **ci("poetry install")}, "poetry install"),
     "pnpm": (package(test="x") | {"pnpm-lock.yaml": ""}, "pnpm install --frozen-lockfile"),
+    "of two locks for Node, CI's": (package(test="x") | {"yarn.lock": "", "package-lock.json": ""} | ci("npm ci"), "npm ci"),
     "modern yarn": (package(test="x") | {"yarn.lock": "", ".yarnrc.yml": ""}, "yarn install --immutable"),
 }
 # fmt: on

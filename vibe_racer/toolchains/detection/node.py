@@ -40,9 +40,10 @@ _WATCHES_OUTSIDE_CI = re.compile(r"vitest(?!.* (?:--)?run\b)|(?:react-scripts|cr
 _RUNNERS = {"jest", "vitest", "mocha", "ava", "tap", "tape", "uvu", "jasmine"}
 
 
-def _install(files: ProjectFiles) -> str:
+def _install(files: ProjectFiles, ci: list[Words]) -> str:
     named = str(files.json("package.json").get("packageManager", "")).partition("@")[0]
     locked = [line for lock, line in _INSTALLS.items() if files.has_here_or_above(lock)]
+    locked.sort(key=lambda line: -scripts.times_run(line.split()[0], ci))
     matching = [line for line in locked if line.split()[0] == named]
     install = next(iter(matching or locked), _WITHOUT_LOCK.get(named, _WITHOUT_LOCK["npm"]))
     if install.startswith("yarn") and files.has_here_or_above(".yarnrc.yml"):
@@ -121,7 +122,7 @@ def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
         for name, script in table(manifest, "scripts").items()
         if isinstance(script, str) and "no test specified" not in script
     }
-    install = _install(files)
+    install = _install(files, ci)
     manager = install.split()[0]
     found = Toolchain([install], managers=[manager])
     in_ci = _called(ci, defined)

@@ -108,11 +108,11 @@ def _with_tool(needs: Needs, tool: str, known: Declared) -> Needs:
     return needs | (known.holding(tool) or Needs(packages=[tool]))
 
 
-def _needs_of_tests(files: ProjectFiles, known: Declared, test_files: list[str]) -> Needs:
+def _needs_of_tests(files: ProjectFiles, manager: str, known: Declared, test_files: list[str]) -> Needs:
     texts = (files.text(name) for name in test_files[:_MAX_TEST_FILES])
     imported = {name_of("".join(found)) for text in texts for found in _IMPORT.findall(text)}
     needs = known.for_tests(imported)
-    if "requirements.txt" in known.files and python_install.manager_of(files) == "pip":
+    if "requirements.txt" in known.files and manager == "pip":
         needs |= Needs(files=["requirements.txt"])
     return needs
 
@@ -146,8 +146,9 @@ def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
     with_tests = [calls for calls in sources if any(_as_tests(call, files) for call in calls)]
     if not (with_tests or files.has(*MARKERS)):
         return None
-    found = Toolchain(managers=["uv", "pip"] if python_install.manager_of(files) == "uv" else ["pip"])
-    needs = _needs_of_tests(files, known, test_files)
+    manager = python_install.manager_of(files, ci)
+    found = Toolchain(managers=["uv", "pip"] if manager == "uv" else ["pip"])
+    needs = _needs_of_tests(files, manager, known, test_files)
     tests = [next(call for call in calls if _as_tests(call, files)) for calls in with_tests]
     if tests:
         needs |= tests[0].needs
@@ -160,7 +161,7 @@ def detect(files: ProjectFiles, ci: list[Words]) -> Toolchain | None:
         found.add("lint", _line(call.words[0], _sparing_the_venv(call, files)))
         needs = _with_tool(needs | call.needs, call.words[0], known)
     packages = [package for package in needs.packages if not _NOT_FOR_CHECKS.fullmatch(name_of(package))]
-    found.setup = python_install.setup(files, known, replace(needs, packages=packages))
+    found.setup = python_install.setup(files, manager, known, replace(needs, packages=packages))
     if found.setup and _needs_static_files(files):
         found.setup.append("python manage.py collectstatic --noinput")
     ways = [line for call in tests if (line := _as_tests(call, files))]

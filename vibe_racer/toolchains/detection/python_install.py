@@ -5,8 +5,10 @@ import shlex
 import shutil
 from dataclasses import dataclass
 
+from vibe_racer.toolchains.detection import scripts
 from vibe_racer.toolchains.detection.project_files import ProjectFiles, items, strings, table
 from vibe_racer.toolchains.detection.python_needs import Needs, name_of
+from vibe_racer.toolchains.detection.scripts import Words
 
 _FOR_TESTS = re.compile(r"(?:unit-?)?test(?:s|ing)?")
 _FOR_DOCS = re.compile(r"docs?|documentation|bench.*|release|all|full")
@@ -92,24 +94,24 @@ def declared(files: ProjectFiles) -> Declared:
     )
 
 
-def manager_of(files: ProjectFiles) -> str:
+def manager_of(files: ProjectFiles, ci: list[Words]) -> str:
     """The one whose lock file is there. Where it is not installed, pip does the job without the lock."""
-    locked = (name for name, lock in _LOCKS.items() if files.has_here_or_above(lock) and shutil.which(name))
-    return next(locked, "pip")
+    locked = [name for name, lock in _LOCKS.items() if files.has_here_or_above(lock) and shutil.which(name)]
+    # Of several locks, CI's is the one that is kept up to date.
+    return max(locked, key=lambda name: scripts.times_run(name, ci), default="pip")
 
 
 def _options(option: str, values: list[str]) -> list[str]:
     return [word for value in values for word in (option, value)]
 
 
-def setup(files: ProjectFiles, known: Declared, needs: Needs) -> list[str]:
+def setup(files: ProjectFiles, manager: str, known: Declared, needs: Needs) -> list[str]:
     groups = [name for name in needs.groups if name in known.groups | known.poetry_groups]
     extras = [name for name in needs.extras if name in known.extras]
     requirement_files = [name for name in needs.files if (files.root / name).is_file()]
     brought_in = known.names(Needs(groups, extras))
     loose = _options("-r", requirement_files)
     loose += [package for package in needs.packages if name_of(package) not in brought_in]
-    manager = manager_of(files)
     if manager == "uv":
         lines = [
             shlex.join(["uv", "sync", "--frozen", *_options("--group", groups), *_options("--extra", extras)])

@@ -59,6 +59,10 @@ def _split(line: str) -> list[Words]:
     return [words for words in commands if without_variables(words)]
 
 
+def times_run(program: str, commands: list[Words]) -> int:
+    return sum(without_variables(words)[:1] == [program] for words in commands)
+
+
 def without_variables(words: Words) -> Words:
     """From the program on."""
     for index, word in enumerate(words):

@@ -3,6 +3,7 @@
 import re
 import shlex
 from dataclasses import dataclass
+from itertools import islice, product
 
 from vibe_racer.toolchains.detection import scripts
 from vibe_racer.toolchains.detection.project_files import ProjectFiles, Table, items, strings, table
@@ -10,6 +11,7 @@ from vibe_racer.toolchains.detection.python_needs import Needs
 from vibe_racer.toolchains.detection.scripts import Words
 
 _CONDITION = re.compile(r"([\w!.{},-]+):\s+(.*)")
+_MAX_NAMES = 100
 _LINTING = re.compile(r"lint|typ(?:e|es|ing|echeck)|mypy|flake8|ruff|style|pep8")
 
 
@@ -21,7 +23,8 @@ class Tox:
 
     def environments(self, names: list[str]) -> list[tuple[list[Words], Needs]]:
         """The commands and needs of each. With no name: the base environment, and the listed linters."""
-        names = names or ["py", *filter(_LINTING.fullmatch, self.listed)]
+        linters = [name for name in self.listed if _LINTING.fullmatch(name.rpartition("-")[2])]
+        names = names or ["py", *linters]
         return [self._environment(name) for name in names]
 
     def _environment(self, name: str) -> tuple[list[Words], Needs]:
@@ -85,12 +88,23 @@ def _variables(value: object, name: str) -> Words:
     return [f"{key}={text}" for key, text in plain.items() if re.fullmatch(r"[A-Z_]+", key)]
 
 
+def _expanded(text: str) -> list[str]:
+    """The names in a list or a section's title, where `py{39,310}-mypy` stands for two."""
+    names: list[str] = []
+    for pattern in re.findall(r"(?:[\w.-]|\{[^{}]*\})+", text):
+        parts = re.split(r"\{([^{}]*)\}", pattern)
+        choices = [[choice.strip() for choice in part.split(",")] for part in parts]
+        names += map("".join, islice(product(*choices), _MAX_NAMES))
+    return names
+
+
 def read(files: ProjectFiles) -> Tox:
     sections = files.ini("setup.cfg") | files.ini("tox.ini")
-    named = {name.removeprefix("testenv:"): keys for name, keys in sections.items() if name[:8] == "testenv:"}
+    titles = [title for title in sections if title.startswith("testenv:")]
+    named = {name: sections[title] for title in titles for name in _expanded(title.removeprefix("testenv:"))}
     if named or "testenv" in sections:
         core = table(sections, "tox") | table(sections, "tox:tox")
-        listed = re.findall(r"[\w.-]+", core.get("envlist") or core.get("env_list") or "")
+        listed = _expanded(core.get("envlist") or core.get("env_list") or "")
         return Tox(table(sections, "testenv"), named, listed)
     native = files.toml("tox.toml") or table(files.toml("pyproject.toml"), "tool", "tox")
     return Tox(table(native, "env_run_base"), table(native, "env"), strings(native.get("env_list")))

@@ -118,7 +118,7 @@ def test_checks_share_one_sandbox_and_keep_their_own_results(machine):
     # Long enough for Python to start on a busy machine.
     machine.settings = {"limits": {"command_minutes": 0.1}}
     log = machine.scratch / "logs/long.log"
-    forged = """for fd in /proc/[0-9]*/fd/*; do echo '{"code": 0, "output": ""}' >"$fd"; done 2>/dev/null; exit 5"""
+    forged = """trap '' PIPE; for fd in /proc/[0-9]*/fd/*; do echo '{"code": 0, "output": ""}' >"$fd"; done 2>/dev/null; exit 5"""
     first, late, forger, long, host, last = machine.check(
         "echo shared > /tmp/first",
         "sleep 30",

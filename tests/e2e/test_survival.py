@@ -47,10 +47,10 @@ def test_the_drives_cap_ends_a_session_that_would_go_on_for_ever(racer):
 
 def test_a_silent_session_is_ended_and_its_edits_kept(racer):
     def goes_silent(turn):
-        time.sleep(8 * turn.step)
+        time.sleep(14 * turn.step)
         return [[write("partial.txt", "kept")]]
 
-    racer.configure(limits={"idle_minutes": 0.06})
+    racer.configure(limits={"idle_minutes": 0.15})  # long enough to start on a busy machine
     racer.script({"milestone": goes_silent})
     racer.plant_execution("M1")
     assert "idle_minutes" in racer("drive", code=1)

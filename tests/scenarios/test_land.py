@@ -127,6 +127,9 @@ def test_a_kill_at_the_last_moment_lands_it_once(ready, has_moved):
     assert pit.task().state.delivery.landed == tip(pit)
 
 
+@pytest.mark.filterwarnings(
+    "ignore:.*multi-threaded"
+)  # the other thread is xdist's, and the child leaves it alone
 @pytest.mark.parametrize("case", ["a clean merge", "beyond repair"])
 def test_the_next_queue_finishes_a_run_that_was_killed_as_it_ended(tmp_path, case):
     with pit_in(tmp_path / "pit") as pit:

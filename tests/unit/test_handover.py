@@ -132,3 +132,8 @@ def test_undone_work_past_the_limit_still_blocks():
 )
 def test_the_verdict_of_a_qa_report(report, objects):
     assert qa_verdict.objects(qa_verdict.summary(report)) == objects
+
+
+def test_the_summary_of_a_report_has_no_bold_and_keeps_other_asterisks():
+    report = "# QA\n\n**Verdict: merge.** It passes **kwargs on.\n"
+    assert qa_verdict.summary(report) == "Verdict: merge. It passes **kwargs on."

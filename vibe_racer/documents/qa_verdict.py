@@ -26,7 +26,8 @@ def summary(report: str) -> str:
             following = [other.line for other in document.headings if other.line > heading.line]
             said = questions.prose(document.plain[heading.line + 1 : min([section.stop, *following])])
             return f"Verdict: {title[1]}. {said}" if title[1] else said
-    return questions.opening(report)
+    # It is shown as text, where the verdict's bold would be asterisks.
+    return re.sub(r"^\*\*([^*]+)\*\*", r"\1", questions.opening(report))
 
 
 def objects(opening: str) -> bool:

@@ -47,6 +47,7 @@ def _ask(context: Context, step: QaStep, scope: Scope, results: str) -> Answer:
         results=results,
         subjects=handing_over.subjects_to_match(context),
         has_changed_expectations=bool(task.state.evidence.expectations),
+        has_builders_rules=shared is not None,
         earlier_note=earlier.note if earlier else None,
     )
     assignment = Assignment(

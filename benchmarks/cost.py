@@ -129,6 +129,9 @@ def bills(racer=None):
     counted = [turn.request for turns in drives for turn in turns if turn.lap.startswith(workload.COUNTED)]
     show("Ten sessions, back to back", of_ten_sessions(drives) / 1e3, "KB", "1,740 KB", "696 KB")
     show("Ten sessions, expired at each pit stop", of_ten_sessions(drives, expires=True) / 1e3, "KB")
+    whole = [sum(cost for _, cost in bill.of_each(drives, expires=expires)) for expires in (False, True)]
+    show("With QA and the checklist: back to back", whole[0] / 1e3, "KB")
+    show("With QA and the checklist: expired at each pit stop", whole[1] / 1e3, "KB")
     show("Bytes sent", sum(request.size for request in counted) / 1e6, "MB", "6.27 MB", "2.7 MB")
     show("Model requests", len(counted), "", "41", "31")
     drives = race_with_rework()

@@ -147,8 +147,9 @@ class Tasks:
 
     def _nox(self, names: list[str]) -> Iterator[tuple[list[Words], Needs]]:
         """The sessions' calls of `run` and `install`, as far as their arguments are written out."""
-        module = python_syntax.parse(self._files.text("noxfile.py"))
-        if module is None:
+        try:
+            module = python_syntax.parse(self._files.text("noxfile.py")) or ast.Module()
+        except RecursionError:
             return
         wanted = [name.partition("-")[0] for name in names if scripts.is_literal(name)] or _USUAL_TASKS
         for session in module.body:

@@ -10,6 +10,7 @@ from typing import Any
 from vibe_racer.errors import Halt, Problem
 
 MAX_BYTES = 5 * 1024 * 1024
+DRAFT_PATTERN = ".*.vr-tmp"
 
 
 def decode(data: bytes, source: object) -> str:
@@ -63,7 +64,7 @@ def write_text(
 
 def delete_drafts(folder: Path) -> None:
     """Those that a process left when it was killed in `write_text`."""
-    for draft in folder.glob(".*.vr-tmp"):
+    for draft in folder.glob(DRAFT_PATTERN):
         draft.unlink(missing_ok=True)
 
 

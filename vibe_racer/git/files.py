@@ -3,10 +3,11 @@
 import glob
 from collections.abc import Iterable
 
+from vibe_racer.files import DRAFT_PATTERN
 from vibe_racer.git import peek
 from vibe_racer.git.repo import PLAIN_DIFF, GitError, LinkedRepo, Repo, literal, nul_separated
 
-DRAFTS = (".*.vr-tmp", ".*.sw[op]", ".#*", ".DS_Store", "*.tmp.[0-9]*." + "[0-9a-f]" * 12)
+DRAFTS = (DRAFT_PATTERN, ".*.sw[op]", ".#*", ".DS_Store", "*.tmp.[0-9]*." + "[0-9a-f]" * 12)
 """The drafts of editors, and those that we and `claude` leave when killed in the middle of a write."""
 _FLAT = ("--no-renames", "--ignore-submodules=dirty")
 _PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 
 from vibe_racer import secrets
@@ -93,6 +94,7 @@ def for_site(
         links |= machine.links_on_the_way(path)
     # At each start, Python 3.15 prints a line for a folder that a `.pth` file names and that it cannot see.
     editable = installed_editable(site.user_checkout, site.search_path)
+    is_hidden = partial(is_closed, closed=set(closed), opened=opened | writable)
     return SandboxPolicy(
         closed=tuple(fewest_closed),
         opened=tuple(path for path in fewest_opened if path not in writable),
@@ -103,8 +105,8 @@ def for_site(
         public_patterns=tuple(f"{site.tree}/**/.env*.{ending}" for ending in secrets.TEMPLATE_ENDINGS),
         public_files=tuple(public),
         disguised=tuple(disguised),
-        links={link: to for link, to in links.items() if is_closed(link, set(closed), opened | writable)},
-        expected=tuple(path for path in editable if is_closed(path, set(closed), opened | writable)),
+        links={link: to for link, to in links.items() if is_hidden(link)},
+        expected=tuple(filter(is_hidden, editable)),
         hosts=tuple(site.settings.sandbox.allow_hosts),
         loopback=site.settings.sandbox.allow_loopback,
         withheld_variables=_withheld(variables),

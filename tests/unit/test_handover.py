@@ -137,3 +137,4 @@ def test_the_verdict_of_a_qa_report(report, objects):
 def test_the_summary_of_a_report_has_no_bold_and_keeps_other_asterisks():
     report = "# QA\n\n**Verdict: merge.** It passes **kwargs on.\n"
     assert qa_verdict.summary(report) == "Verdict: merge. It passes **kwargs on."
+    assert qa_verdict.summary("# QA\n\n## Verdict\n\n**Merge.** It works.\n") == "Merge. It works."

@@ -18,6 +18,11 @@ _APPROVAL = re.compile(r"\bverdict\W{1,4}merge\s*(?:$|[.:—–-])", re.I)
 
 
 def summary(report: str) -> str:
+    """It is shown as text, where the verdict's bold would be asterisks."""
+    return re.sub(r"^\*\*([^*]+)\*\*", r"\1", _opening(report))
+
+
+def _opening(report: str) -> str:
     """What it says before its first section or, failing that, in a section about the verdict."""
     document = scan(report)
     for heading in document.headings[:3]:
@@ -26,8 +31,7 @@ def summary(report: str) -> str:
             following = [other.line for other in document.headings if other.line > heading.line]
             said = questions.prose(document.plain[heading.line + 1 : min([section.stop, *following])])
             return f"Verdict: {title[1]}. {said}" if title[1] else said
-    # It is shown as text, where the verdict's bold would be asterisks.
-    return re.sub(r"^\*\*([^*]+)\*\*", r"\1", questions.opening(report))
+    return questions.opening(report)
 
 
 def objects(opening: str) -> bool:
